@@ -1,0 +1,1 @@
+"""Find where else, and when, a person appears in security-camera recordings."""

@@ -1,0 +1,1 @@
+"""Learning with equivalence constraints, on any array."""

@@ -1,0 +1,1 @@
+"""Recorders' files: their names, clocks and pictures."""

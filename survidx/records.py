@@ -1,0 +1,113 @@
+"""The values that pass between packages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]  # (height, width, 3), BGR
+Box = tuple[int, int, int, int]  # x, y, width, height in pixels of the upright picture
+Histogram = Literal["stripes", "paper"]
+Method = Literal["blend", "walk", "rca", "whitened"]
+TimeSource = Literal["name", "container", "file-date"]
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """What a video file says of itself. Stored in the index as JSON, so that it is read once."""
+
+    duration_s: float  # from the first frame to the end of the last
+    width: int  # upright, in square pixels
+    height: int
+    clock_s: float | None = None  # the container's own time of the first frame; see `Stamp.clock_s`
+    clock_is_utc: bool = True
+    rate_is_guessed: bool = False
+    damage: str = ""  # what is plainly lost without decoding, such as a missing end
+    seek_points: tuple[tuple[float, int], ...] = ()  # (time_s, byte) where the container has no index
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """Which camera filmed a file and when, by the recorder's own clock."""
+
+    camera: str
+    clock_s: float  # of the first frame: seconds since 1970 as if the clock's face showed UTC
+    clock_is_utc: bool
+    source: TimeSource
+    is_sub_stream: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """Footage that could not be decoded, in seconds from its file's first frame."""
+
+    path: str
+    from_s: float
+    to_s: float
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """The settings that decide what becomes a clip."""
+
+    ignore: tuple[tuple[float, float, float, float], ...] = ()  # x, y, width, height as shares of the frame
+    min_height: float = 0.05  # of a moving thing, as a share of the frame's
+    sensitivity: float = 1.0  # above 1 finds fainter motion, and more noise
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Seconds `from_s` to `to_s` of one file, which begin at `at_s` on their stretch's time axis."""
+
+    path: str
+    probe: Probe
+    from_s: float
+    to_s: float
+    at_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """The unit of work: up to some minutes of one camera's unbroken footage.
+
+    Parts with a negative `at_s` are the lead-in, which belongs to the stretch before.
+    """
+
+    parts: tuple[Part, ...]
+    detection: Detection = Detection()
+    thorough: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One moving person or thing within one stretch."""
+
+    boxes: NDArray[np.float32]  # (n, 5): time_s on the stretch's axis, x, y, width, height
+    crops_jpeg: tuple[bytes, ...]  # at least one; the best for showing comes first
+    is_person: bool
+    has_colour: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Extraction:
+    """All that a stretch yields."""
+
+    tracks: tuple[Track, ...] = ()
+    side_by_side: tuple[tuple[int, int], ...] = ()  # pairs of tracks that cannot be one individual
+    losses: tuple[Loss, ...] = ()
+    skimmed_s: float = 0.0  # how much was judged empty from its keyframes alone
+    backdrop_jpeg: bytes = b""  # the empty scene, small
+
+
+class Rows(Protocol):
+    """An array that may lie on disk: index its first axis by an int, a slice or an array of ints."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> Any: ...
+
+
+Model = Mapping[str, Rows]  # what was learned from the clips, as named arrays of at least one dimension

@@ -1,0 +1,1 @@
+"""Answers from a published index: rankings, filters and groups of people."""

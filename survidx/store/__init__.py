@@ -1,0 +1,1 @@
+"""The index folder: its format, its lock and its atomic writes."""

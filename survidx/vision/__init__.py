@@ -1,0 +1,1 @@
+"""Motion, tracking and appearance. Arrays in, arrays out."""
