@@ -1,5 +1,6 @@
 """The values that pass between packages."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -7,6 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+PathLike = str | os.PathLike[str]
 Image = NDArray[np.uint8]  # (height, width, 3), BGR
 Box = tuple[int, int, int, int]  # x, y, width, height in pixels of the upright picture
 Histogram = Literal["stripes", "paper"]
@@ -26,6 +28,45 @@ class Probe:
     rate_is_guessed: bool = False
     damage: str = ""  # what is plainly lost without decoding, such as a missing end
     seek_points: tuple[tuple[float, int], ...] = ()  # (time_s, byte) where the container has no index
+    origin_s: float = 0.0  # the first frame's own timestamp
+    frame_s: float = 0.04  # the usual time between frames, as measured
+    reorders: bool = False  # frames are stored in another order than they are shown
+    stamped_in_stored_order: bool = False  # timestamps, if any, say when to decode and not when to show
+    missing_s: float = 0.0  # how much more the header promises than the file holds
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file or folder that was ingested, with the options it was given."""
+
+    path: str
+    camera: str | None = None
+    timezone: str | None = None
+    crops: bool = False
+    thorough: bool = False
+    since: str | None = None  # ISO 8601 with an offset
+    until: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A video file, or one folder of ready-made crops. It is remembered after the file has gone."""
+
+    id: str  # from its first name and opening bytes; stays when the file grows or moves
+    version: str  # changes with its content
+    path: str
+    size_bytes: int
+    mtime_ns: int
+    probe: Probe
+    root: str  # the path of its source, whose options follow, since it may outlive the source
+    camera: str | None
+    timezone: str | None
+    is_crops: bool
+    is_present: bool = True
+    sha256: str = ""  # only worked out where another file could be its copy
+    copy_of: str = ""  # the path of the file that is indexed in its place
+    unreadable: str = ""  # the cause and the remedy
+    stops_workers: bool = False  # it crashed or hung one, so it is not tried again until it changes
 
 
 @dataclass(frozen=True, slots=True)

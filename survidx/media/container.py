@@ -1,0 +1,107 @@
+"""Open a video file, and nothing but that file."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from survidx.errors import UnreadableFileError
+from survidx.media import formats
+
+# None of these can name another file or a URL.
+_DEMUXERS = "mov,matroska,avi,asf,flv,mpegts,mpeg,h264,hevc,m4v,mpegvideo,mjpeg,dhav,hxvs"
+_MAX_PIXELS = 8192 * 8192
+
+
+class _Joined(io.RawIOBase):
+    """A file with some bytes put in front of it."""
+
+    def __init__(self, head: bytes, body: IO[bytes]) -> None:
+        self._head, self._body, self._at = head, body, 0
+        self._size = len(head) + body.seek(0, os.SEEK_END)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        self._at = max(0, offset + (0, self._at, self._size)[whence])
+        return self._at
+
+    def readinto(self, buffer: Any, /) -> int:
+        data = self._head[self._at : self._at + len(buffer)]
+        if not data and self._at < self._size:
+            self._body.seek(self._at - len(self._head))
+            data = self._body.read(len(buffer))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
+
+
+@contextmanager
+def open_video(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The container and its largest video stream. Raises `UnreadableFileError`."""
+    head = formats.read_head(path)
+    if cause := formats.refusal(path, head):
+        raise UnreadableFileError(path, cause)
+    kind = formats.sniff(head)
+    with ExitStack() as stack:
+        try:
+            source: Any = os.path.abspath(path)  # so that `cam:1.mp4` is not taken for a protocol
+            if kind == formats.MP4_PIECE:
+                kind, source = "mov", _Joined(_read_init(path), stack.enter_context(open(path, "rb")))
+            container = av.open(
+                source,
+                mode="r",
+                format=kind,
+                container_options={"protocol_whitelist": "file", "format_whitelist": _DEMUXERS},
+                metadata_errors="replace",
+            )
+        except av.FFmpegError:
+            raise UnreadableFileError(path, _why_unopened(kind)) from None
+        except OSError as error:
+            raise formats.unreadable(path, error) from None
+        stack.enter_context(container)
+        yield container, _main_stream(path, container)
+
+
+def kind_of(container: InputContainer) -> str:
+    """The demuxer's short name, such as `mov` or `mpegts`."""
+    return container.format.name.partition(",")[0]
+
+
+def _read_init(path: str) -> bytes:
+    if (init_path := formats.find_init(path)) is None:
+        raise UnreadableFileError(path, "is a piece of a video and needs its init.mp4; copy that into the same folder")
+    with open(init_path, "rb") as file:
+        return file.read(1 << 20)
+
+
+def _why_unopened(kind: str | None) -> str:
+    if kind == "mov":
+        return "was never finalised or is cut short (it has no index); wait until it is finished, or export it again"
+    if kind:
+        return "has a damaged header; export or copy it again"
+    return "is not a video in a known format; if a recorder wrote it, export it as MP4 with the recorder's software"
+
+
+def _main_stream(path: str, container: InputContainer) -> VideoStream:
+    films = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+    if not films:
+        raise UnreadableFileError(path, "holds no video; export it again, with the picture")
+    decodable = [stream for stream in films if stream.codec_context is not None]
+    if not decodable:
+        raise UnreadableFileError(path, "uses an unknown or encrypted codec; export it as H.264 MP4")
+    stream = max(decodable, key=lambda stream: stream.width * stream.height)
+    if stream.width * stream.height > _MAX_PIXELS:
+        raise UnreadableFileError(
+            path, f"is {stream.width}x{stream.height}, past the limit of 8192x8192; scale it down"
+        )
+    return stream

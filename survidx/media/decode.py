@@ -1,0 +1,164 @@
+"""Decode chosen spans of a video, going on past damage."""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+
+import av
+from av.video.codeccontext import VideoCodecContext
+
+from survidx.media.container import kind_of, open_video
+from survidx.media.damage import DamageLog
+from survidx.media.packets import PacketReader, Timed
+from survidx.media.picture import Picture
+from survidx.records import Loss, Probe
+
+__all__ = ["Picture", "read_pictures"]
+
+Span = tuple[float, float]
+_REORDER_PACKETS = 8  # once this many packets in a row lie past a span, none of its frames is still to come
+_MAX_HELD_BYTES = 32 << 20
+_TICKS_PER_S = 1_000_000
+
+
+def read_pictures(
+    path: str,
+    probe: Probe,
+    spans: Sequence[Span],
+    *,
+    losses: list[Loss],
+    keyframes_only: bool = False,
+    threads: int = 1,
+) -> Iterator[Picture]:
+    """Yield the frames with `from_s <= time_s < to_s` for each of the sorted spans, in order of time.
+
+    A span that reaches `probe.duration_s` runs to the file's real end. Damage within the spans is appended to
+    `losses` when the iterator ends or is closed. Raises `UnreadableFileError` if the file can no longer be opened.
+    """
+    wanted = [
+        (round(from_s, 6), math.inf if to_s >= probe.duration_s - 1e-6 else round(to_s, 6))
+        for from_s, to_s in spans
+        if from_s < to_s
+    ]
+    if not wanted:
+        return
+    log = DamageLog()
+    with open_video(path) as (container, stream):
+        codec = stream.codec_context
+        # Threads over slices would hide damage.
+        codec.thread_type, codec.thread_count = "FRAME", max(threads, 1)
+        if keyframes_only and kind_of(container) == "mov" and not probe.reorders:
+            stream.discard = av.stream.Discard.nonkey  # the other packets are not even read from the disk
+        reader = PacketReader(container, stream, probe)
+        packets = (_keyframes if keyframes_only else _needed_packets)(reader, probe, wanted, log)
+        ahead, last_s = deque(wanted), -math.inf
+        try:
+            for time_s, frame in _decode(codec, packets, probe, log):
+                while ahead and time_s >= ahead[0][1]:
+                    ahead.popleft()
+                if ahead and time_s >= ahead[0][0] and time_s > last_s:
+                    last_s = time_s
+                    yield Picture(frame, time_s, probe.width, probe.height)
+        finally:
+            losses.extend(log.losses(path, probe, wanted))
+    if wanted[-1][1] == math.inf:
+        if probe.damage:
+            losses.append(Loss(path, probe.duration_s, probe.duration_s + probe.missing_s, probe.damage))
+
+
+def _keyframes(reader: PacketReader, probe: Probe, spans: Sequence[Span], log: DamageLog) -> Iterator[Timed | None]:
+    """The keyframes within the spans. None marks a break in the stream."""
+    ahead = deque(spans)
+    reader.skip_towards(ahead[0][0])
+    for timed in reader:
+        if not timed.packet.is_keyframe:
+            continue
+        log.keyframes_s.append(timed.time_s)
+        while ahead and timed.time_s >= ahead[0][1]:
+            ahead.popleft()
+        if not ahead:
+            return
+        if timed.time_s < ahead[0][0]:
+            reader.skip_towards(ahead[0][0])
+            continue
+        yield timed
+        if probe.reorders:  # or the decoder would sort them by counters that mean nothing without the frames between
+            yield None
+
+
+def _needed_packets(
+    reader: PacketReader, probe: Probe, spans: Sequence[Span], log: DamageLog
+) -> Iterator[Timed | None]:
+    """The packets of the spans, from the keyframe before each. None marks a break in the stream."""
+    ahead = deque(spans)
+    held: list[Timed] = []  # since the last keyframe, and needed only if a span begins before the next
+    held_bytes = past_end = 0
+    reader.skip_towards(ahead[0][0])
+    for timed in reader:
+        time_s, packet = timed
+        if packet.is_keyframe:
+            log.keyframes_s.append(time_s)
+        past_end = past_end + 1 if time_s >= ahead[0][1] else 0
+        if past_end > (_REORDER_PACKETS if probe.reorders else 0):
+            ahead.popleft()
+            past_end = 0
+            if not ahead:
+                return
+            if reader.skip_towards(ahead[0][0]):
+                held, held_bytes = [], 0
+                yield None
+                continue
+        if packet.is_keyframe and time_s <= ahead[0][0] and held:
+            held, held_bytes = [], 0
+            yield None
+        held.append(timed)
+        held_bytes += packet.size
+        if time_s >= ahead[0][0] or held_bytes > _MAX_HELD_BYTES:
+            yield from held
+            held, held_bytes = [], 0
+
+
+def _decode(
+    codec: VideoCodecContext, packets: Iterable[Timed | None], probe: Probe, log: DamageLog
+) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Frames with their times. At each break the decoder is emptied and starts afresh."""
+    pending_s: list[float] = []  # a heap: the times of packets whose frames have not come out
+    keyframe_s = math.inf  # the first since the break; frames before it lack their references, which is no damage
+    for timed in _ending_in_a_break(packets):
+        if timed is not None:
+            timed.packet.pts, timed.packet.dts = round(timed.time_s * _TICKS_PER_S), None
+            heapq.heappush(pending_s, timed.time_s)
+            if timed.packet.is_keyframe:
+                keyframe_s = min(keyframe_s, timed.time_s)
+            if timed.packet.is_corrupt:
+                log.doubted_s.append(timed.time_s)
+        elif not pending_s and keyframe_s == math.inf:
+            continue
+        try:
+            frames = codec.decode(None if timed is None else timed.packet)
+        except av.FFmpegError:
+            frames = []
+            # With threads an error surfaces some packets late, but always in its turn.
+            if pending_s and (failed_s := heapq.heappop(pending_s)) >= keyframe_s:
+                log.failed_s.append(failed_s)
+        for frame in frames:
+            if frame.pts is None:
+                continue
+            time_s = frame.pts / _TICKS_PER_S
+            in_turn = probe.stamped_in_stored_order
+            while pending_s and pending_s[0] < time_s and (frame.key_frame or not in_turn):
+                heapq.heappop(pending_s)
+            if pending_s and (in_turn or pending_s[0] == time_s):
+                time_s = heapq.heappop(pending_s)
+            if frame.is_corrupt and time_s >= keyframe_s:
+                log.failed_s.append(time_s)
+            yield time_s, frame
+        if timed is None:
+            codec.flush_buffers()
+            pending_s, keyframe_s = [], math.inf
+
+
+def _ending_in_a_break(packets: Iterable[Timed | None]) -> Iterator[Timed | None]:
+    yield from packets
+    yield None
