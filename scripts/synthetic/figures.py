@@ -53,6 +53,8 @@ class _Painter:
         self.leg(-near, far_light)
         self.leg(near, 1.0)
         self.wrap(SKIRT if who.legwear == "skirt" else HIPS, who.bottom)
+        if who.long_hair and self.sin > 0.3:
+            self.long_hair()
         self.canvas.limb([self.at(0, 0, 0.84), self.at(0.008, 0, 0.9)], [0.046], shade(who.skin, 0.85))
         self.torso()
         if who.bag == "backpack" and self.sin <= -0.1:
@@ -145,13 +147,17 @@ class _Painter:
         for up in (0.51, 0.46):
             self.canvas.limb([self.at(-0.045, aside, up), self.at(0.045, aside, up)], [0.07], shade(colour, up * 2))
 
+    def long_hair(self) -> None:
+        for aside in (-0.03, 0, 0.03):
+            strand = [self.at(-0.015, aside, 0.93), self.at(-0.035, aside * 1.3, 0.84)]
+            self.canvas.limb(strand, [0.042], self.who.hair)
+
     def head(self) -> None:
         who, canvas = self.who, self.canvas
         x, y = self.at(0.01, 0, 0.93)
         canvas.oval((x + 0.004 * self.cos, y - 0.006), 0.046, 0.06, who.skin)
-        if who.long_hair:
-            for aside in (-0.03, 0.03) if self.sin > 0.3 else (-0.025, 0, 0.025):
-                canvas.limb([self.at(-0.01, aside, 0.93), self.at(-0.03, aside * 1.3, 0.84)], [0.042], who.hair)
+        if who.long_hair and self.sin <= 0.3:
+            self.long_hair()
         canvas.oval((x - 0.008 * self.cos, y + 0.016), 0.052, 0.054, who.hair)
         if self.sin > -0.55:
             face_width = 0.031 + 0.011 * self.sin
