@@ -71,7 +71,8 @@ class Dendrogram:
         between[:block] = _outward_minima(lowest[1:block], len(lowest[1:block]), top)[:block]
         ends = np.where(blocks > block, np.minimum(own_after, up_to), np.minimum(own_up_to, after))
         far = np.minimum(between[blocks], ends)
-        return np.where(blocks == block, near[(places - start).clip(0, len(near) - 1)], far)[inverse]
+        met: Ints = np.where(blocks == block, near[(places - start).clip(0, len(near) - 1)], far)[inverse]
+        return met
 
     def rings(self, leaf: int) -> Iterator[tuple[int, Ints]]:
         """Climb from `leaf`, yielding each level and the leaves first met there. Its own chunklet is left out."""

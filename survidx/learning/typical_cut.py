@@ -13,14 +13,14 @@ from survidx.learning.graph import Graph, similarity_graph
 from survidx.learning.neighbours import Neighbours, nearest_neighbours
 
 # More trials steady the medians. Small graphs get many, since they cost little.
-MIN_TRIALS, MAX_TRIALS, TRIAL_BUDGET = 15, 101, 200_000
+MIN_TRIALS, MAX_TRIALS, TRIAL_BUDGET = 15, 51, 200_000
 
 
 class TypicalCut:
     """Cluster by contracting a neighbour graph at random, many times, and keeping what most trials agree on.
 
     A chunklet starts as one node, and a cannot-link vetoes any merge of its ends. `sharpness` is the β of the edge
-    weights. `trials` defaults to between 15 and 101, by the graph's size. Fitting sets `dendrogram_`.
+    weights. `trials` defaults to between 15 and 51, by the graph's size. Fitting sets `dendrogram_`.
     """
 
     dendrogram_: Dendrogram
