@@ -1,0 +1,55 @@
+"""A stretch's files read as one film."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+from survidx.errors import UnreadableFileError
+from survidx.media.decode import Picture, read_pictures
+from survidx.records import Loss, Part
+
+Span = tuple[float, float]
+Film = Generator[tuple[float, Picture], None, None]  # pictures with their times on the stretch's axis
+
+TICK_S = 1e-3  # less than any frame lasts, and more than times are rounded by
+
+
+class Footage:
+    def __init__(self, parts: Sequence[Part], threads: int) -> None:
+        self._parts = parts
+        self._threads = threads
+        self._losses: set[Loss] = set()
+        self.start_s = parts[0].at_s
+        self.end_s = max(part.at_s + part.to_s - part.from_s for part in parts)
+        self.is_damaged = False  # anywhere, also in the lead-in
+
+    def read(self, spans: Sequence[Span], keyframes_only: bool = False) -> Film:
+        for part in self._parts:
+            shift_s = part.at_s - part.from_s
+            own = [(max(a - shift_s, part.from_s), min(b - shift_s, part.to_s)) for a, b in spans]
+            if not (own := [(a, b) for a, b in own if b - a > 1.5 * TICK_S]):
+                continue
+            losses: list[Loss] = []
+            try:
+                pictures = read_pictures(
+                    part.path, part.probe, own, losses=losses, keyframes_only=keyframes_only, threads=self._threads
+                )
+                with closing(pictures):
+                    for picture in pictures:
+                        yield picture.time_s + shift_s, picture
+            except UnreadableFileError as error:
+                losses.append(Loss(part.path, part.from_s, part.to_s, error.cause))
+            finally:
+                self.is_damaged |= bool(losses)
+                if part.at_s >= 0:
+                    self._losses.update(losses)
+
+    def losses(self) -> tuple[Loss, ...]:
+        """What the stretch's own parts lost, each once however often it was read."""
+        merged: list[Loss] = []
+        for loss in sorted(self._losses, key=lambda loss: (loss.path, loss.cause, loss.from_s, loss.to_s)):
+            last = merged[-1] if merged else None
+            if last and (last.path, last.cause) == (loss.path, loss.cause) and loss.from_s <= last.to_s:
+                merged[-1] = Loss(last.path, last.from_s, max(last.to_s, loss.to_s), last.cause)
+            else:
+                merged.append(loss)
+        return tuple(sorted(merged, key=lambda loss: (loss.path, loss.from_s)))

@@ -1,0 +1,144 @@
+"""From a mask of changed pixels to boxes around things, without their shadows and one for each walker."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.vision import boxes
+from survidx.vision.boxes import Rect
+from survidx.vision.light import Planes
+
+STRIPES = 6
+_MIN_SHARP_OUTLINE = 0.4  # light and cloud shadows fade out; things end at an edge
+_GHOST_EDGE_RATIO = 1.5
+_SHADOW_WEIGHT = 0.3
+_MAX_BLOBS = 60  # more is a blizzard; the largest are kept
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A picture, its background, and masks of 0 and 255."""
+
+    picture: Planes
+    scene: Planes
+    mask: NDArray[Any]  # changed
+    solid: NDArray[Any]  # changed in a way that a shadow cannot
+    sharp: NDArray[Any]  # the change has an edge here
+    stirring: NDArray[Any]  # differs from the picture before
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    rect: Rect
+    extent: Rect  # with its shadow
+    pixels: float
+    stir: float  # the share of its pixels that differ from the picture before
+    colour: NDArray[np.float32]  # (STRIPES, 3): mean BGR from head to foot
+    is_ghost: bool = False
+
+
+def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
+    outlines, _ = cv2.findContours(evidence.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    outlines = sorted((o for o in outlines if len(o) >= min_height_px), key=len, reverse=True)[:_MAX_BLOBS]
+    outlines = [o for o in outlines if _is_sharp(o, evidence.sharp)]
+    blobs = []
+    for rect, stack in _stack(outlines):
+        if boxes.height(rect) < min_height_px:
+            continue
+        left, top, right, bottom = map(int, rect)
+        where = np.s_[top:bottom, left:right]
+        shape = np.zeros((bottom - top, right - left), np.uint8)
+        cv2.drawContours(shape, stack, -1, 255, cv2.FILLED, offset=(-left, -top))
+        stir = cv2.mean(evidence.stirring[where], shape)[0] / 255
+        is_ghost = stir < 0.1 and _is_ghost(np.concatenate(stack)[:, 0], evidence)
+        for columns in _figures(shape, evidence.solid[where]):
+            rows = np.flatnonzero(shape[:, columns].any(axis=1))
+            if len(rows) and rows[-1] + 1 - rows[0] >= min_height_px:
+                figure = shape[rows[0] : rows[-1] + 1, columns]
+                box = left + columns.start, top + int(rows[0]), left + columns.stop, top + int(rows[-1]) + 1
+                colour = _stripes(evidence.picture[:, box[1] : box[3], box[0] : box[2]], figure)
+                blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, colour, is_ghost))
+    return blobs
+
+
+def fuse(blobs: Sequence[Blob]) -> Blob:
+    """One blob from the fragments of a thing."""
+    if len(blobs) == 1:
+        return blobs[0]
+    largest, pixels = max(blobs, key=lambda blob: blob.pixels), sum(blob.pixels for blob in blobs)
+    rect, extent = boxes.union(b.rect for b in blobs), boxes.union(b.extent for b in blobs)
+    return Blob(rect, extent, pixels, sum(b.stir * b.pixels for b in blobs) / pixels, largest.colour)
+
+
+def _is_sharp(outline: NDArray[Any], sharp: NDArray[Any]) -> bool:
+    x, y = outline[:, 0].T
+    inner = (x > 0) & (y > 0) & (x < sharp.shape[1] - 1) & (y < sharp.shape[0] - 1)
+    return bool(np.count_nonzero(sharp[y, x] & inner) >= _MIN_SHARP_OUTLINE * np.count_nonzero(inner))
+
+
+def _stack(outlines: Sequence[NDArray[Any]]) -> list[tuple[Rect, list[NDArray[Any]]]]:
+    """Gather outlines right above each other: clothes that match the background cut a person across."""
+    stacks: list[tuple[Rect, list[NDArray[Any]]]] = []
+    for outline in outlines:
+        x, y, w, h = cv2.boundingRect(outline)
+        rect = x, y, x + w, y + h
+        for number, (other, members) in enumerate(stacks):
+            across = min(rect[2], other[2]) - max(rect[0], other[0])
+            if across < 0.6 * min(w, boxes.width(other)):
+                continue
+            both = boxes.union([rect, other])
+            gap = boxes.height(both) - h - boxes.height(other)
+            is_stump = min(h / w, boxes.height(other) / boxes.width(other)) < 1.6
+            if gap < 0.15 * boxes.height(both) and is_stump and boxes.height(both) < 4.5 * boxes.width(both):
+                stacks[number] = both, [*members, outline]
+                break
+        else:
+            stacks.append((rect, [outline]))
+    return stacks
+
+
+def _is_ghost(outline: NDArray[Any], evidence: Evidence) -> bool:
+    """Whether the outline is an edge of the background rather than of the picture."""
+    rows, columns = evidence.mask.shape
+    x, y = outline.T
+    inner = (x > 1) & (y > 1) & (x < columns - 2) & (y < rows - 2)
+    x, y = x[inner], y[inner]
+
+    def edge(planes: Planes) -> float:
+        across = np.abs(planes[:, y, x + 2].astype(np.int16) - planes[:, y, x - 2])
+        down = np.abs(planes[:, y + 2, x].astype(np.int16) - planes[:, y - 2, x])
+        return float(np.maximum(across, down).max(axis=0, initial=0).sum())
+
+    return edge(evidence.scene) > _GHOST_EDGE_RATIO * edge(evidence.picture)
+
+
+def _figures(shape: NDArray[np.uint8], solid: NDArray[Any]) -> Iterator[slice]:
+    """The columns of each upright figure. A shadow lies flat, and between two walkers there is a valley."""
+    filled, firm = (cv2.reduce(m, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)[0] / 255 for m in (shape, shape & solid))
+    weight = firm + _SHADOW_WEIGHT * (filled - firm)
+    kept = np.flatnonzero((weight >= 0.15 * weight.max()) | (filled >= 0.6 * filled.max()))
+    yield from _split(filled, int(kept[0]), int(kept[-1]) + 1)
+
+
+def _split(filled: NDArray[Any], start: int, stop: int) -> Iterator[slice]:
+    profile = filled[start:stop]
+    tallest = float(profile.max())
+    if stop - start > 0.55 * tallest:
+        peak = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+        depth = np.where(peak > 0.55 * tallest, profile / np.maximum(peak, 1), 1)
+        cut = int(depth.argmin())
+        if depth[cut] < 0.6 and min(cut, len(profile) - cut) > 0.22 * peak[cut]:
+            yield from _split(filled, start, start + cut)
+            yield from _split(filled, start + cut, stop)
+            return
+    yield slice(start, stop)
+
+
+def _stripes(patch: Planes, figure: NDArray[np.uint8]) -> NDArray[np.float32]:
+    masked = cv2.merge([*(patch & figure), figure]).astype(np.float32)
+    means = cv2.resize(masked, (1, STRIPES), interpolation=cv2.INTER_AREA)[:, 0]
+    return np.asarray((255 * means[:, :3] + 128) / (means[:, 3:] + 1), np.float32)

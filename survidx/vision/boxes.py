@@ -1,0 +1,48 @@
+"""Geometry of rectangles given by their corners."""
+
+from collections.abc import Iterable
+
+Rect = tuple[float, float, float, float]  # left, top, right, bottom
+
+
+def width(rect: Rect) -> float:
+    return rect[2] - rect[0]
+
+
+def height(rect: Rect) -> float:
+    return rect[3] - rect[1]
+
+
+def area(rect: Rect) -> float:
+    return (rect[2] - rect[0]) * (rect[3] - rect[1])
+
+
+def centre(rect: Rect) -> tuple[float, float]:
+    return (rect[0] + rect[2]) / 2, (rect[1] + rect[3]) / 2
+
+
+def shifted(rect: Rect, dx: float, dy: float) -> Rect:
+    return rect[0] + dx, rect[1] + dy, rect[2] + dx, rect[3] + dy
+
+
+def padded(rect: Rect, margin: float) -> Rect:
+    return rect[0] - margin, rect[1] - margin, rect[2] + margin, rect[3] + margin
+
+
+def union(rects: Iterable[Rect]) -> Rect:
+    lefts, tops, rights, bottoms = zip(*rects, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def overlap(a: Rect, b: Rect) -> float:
+    """The share of the smaller rectangle that lies in the other."""
+    across = min(a[2], b[2]) - max(a[0], b[0])
+    if across <= 0:
+        return 0.0
+    return across * max(0.0, min(a[3], b[3]) - max(a[1], b[1])) / min(area(a), area(b))
+
+
+def window(rect: Rect) -> tuple[slice, slice]:
+    """The rows and columns of a picture that the rectangle covers."""
+    left, top, right, bottom = (max(0, round(side)) for side in rect)
+    return slice(top, bottom), slice(left, right)

@@ -1,0 +1,191 @@
+"""Join pieces into routes across crossings and occlusions, where colour and motion leave no doubt."""
+
+import bisect
+import math
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.vision import boxes, likeness
+from survidx.vision.pieces import Piece
+from survidx.vision.routes import Route, trace
+
+_MAX_HIDDEN_S = 3.0
+_MAX_IN_GROUP_S = 40.0
+_MAX_GROUPS_SEARCHED = 60
+_GROUP_BULK = 1.45
+_MIN_SIGHTINGS = 2  # a piece seen less often is only passed through
+_MAX_COST = 6.0
+_MIN_MARGIN = 0.7  # by which a link must beat its rivals
+
+
+@dataclass(frozen=True, eq=False)
+class _Link:
+    """The chance that one piece goes on as another."""
+
+    before: Piece
+    after: Piece
+    via: tuple[Piece, ...]
+    motion_cost: float
+
+
+def join(pieces: Sequence[Piece], size: tuple[int, int]) -> list[Route]:
+    """`pieces` are in order of their start; `size` is that of the working picture."""
+    if not pieces:
+        return []
+    bulk = likeness.bulks(pieces, size)
+    singles = [p for p in pieces if len(p.blobs) >= _MIN_SIGHTINGS and not _is_group(p, bulk)]
+    chosen = _choose(list(_links(singles, size)), singles)
+    members = Counter(group for link in chosen.values() for group in link.via)
+    continued = {link.after for link in chosen.values()}
+    chains = []
+    for piece in (piece for piece in singles if piece not in continued):
+        chains.append([piece])
+        while link := chosen.get(chains[-1][-1]):
+            chains[-1].append(link.after)
+
+    routes: list[Route] = []
+    alone = set(singles)
+
+    def crowd_beside(piece: Piece, is_later: bool) -> list[Piece]:
+        """The groups that a route's end goes on in, while there is one way on and room in it."""
+        groups = []
+        while len(next_ones := piece.children if is_later else piece.parents) == 1:
+            (piece,) = next_ones
+            if piece in alone or members[piece] >= max(2, round(bulk[piece])):
+                break
+            members[piece] += 1
+            groups.append(piece)
+        return groups if is_later else groups[::-1]
+
+    for chain in sorted(chains, key=lambda chain: -sum(len(piece.blobs) for piece in chain)):
+        if not _is_explained(chain, routes):
+            between = [chosen[piece].via for piece in chain[:-1]]
+            routes.append(trace(chain, [crowd_beside(chain[0], False), *between, crowd_beside(chain[-1], True)]))
+    # People who never come apart are better found together than not at all.
+    lonely = [p for p in pieces if p not in alone and not members[p] and len(p.blobs) >= _MIN_SIGHTINGS]
+    return routes + [trace([piece], [(), ()]) for piece in lonely if not _is_explained([piece], routes)]
+
+
+def _is_group(piece: Piece, bulk: dict[Piece, float]) -> bool:
+    for relatives in piece.parents, piece.children:
+        if len(relatives) > 1 and bulk[piece] > 1.2 * max(1.0, *(min(bulk[r], 1.2) for r in relatives)):
+            return True
+    return bulk[piece] > _GROUP_BULK and bool(piece.parents or piece.children)
+
+
+def _is_explained(chain: Sequence[Piece], routes: Sequence[Route]) -> bool:
+    """Whether pieces lie mostly where a longer route already is: a fragment, or a glimpse of somebody hidden."""
+    times_s = [time_s for piece in chain for time_s in piece.times_s]
+    rects = [blob.rect for piece in chain for blob in piece.blobs]
+    for route in routes:
+        if route.times_s[0] <= times_s[len(times_s) // 2] <= route.times_s[-1]:
+            shares = [boxes.overlap(a, b) for a, b in zip(rects, route.at(times_s).tolist(), strict=True)]
+            if sum(shares) > 0.6 * len(shares):
+                return True
+    return False
+
+
+def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
+    starts_s, alone = [piece.times_s[0] for piece in singles], set(singles)
+    entries = {piece: _motion(piece, 0) for piece in singles}
+    for before in singles:
+        end_s, leaving = before.times_s[-1], _motion(before, -1)
+        ways = _ways_through_groups(before, alone)
+        soon = singles[bisect.bisect_right(starts_s, end_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
+        for after in dict.fromkeys([*ways, *soon]):
+            gap_s = after.times_s[0] - end_s
+            tall = max(boxes.height(before.rect), boxes.height(after.blobs[0].rect))
+            way = entries[after][0] - leaving[0]
+            misses = [math.hypot(*(way - velocity * gap_s)) / tall for velocity in (leaving[1], entries[after][1])]
+            cost = (sum(misses) / 2 / (0.2 + 0.25 * gap_s)) ** 2
+            if after in ways:
+                cost = min(cost, 2 + 0.1 * cost) + 0.1 * min(gap_s, 10)
+            elif gap_s > 1 and _is_at_edge(before.rect, size) and _is_at_edge(after.blobs[0].rect, size):
+                continue  # who comes in need not be who went out
+            else:
+                cost += 1 + 0.3 * gap_s
+            if cost < _MAX_COST:
+                yield _Link(before, after, ways.get(after, ()), cost)
+
+
+def _ways_through_groups(start: Piece, alone: set[Piece]) -> dict[Piece, tuple[Piece, ...]]:
+    """The single pieces that descend from one, each with the groups on the way."""
+    ways: dict[Piece, tuple[Piece, ...]] = {}
+    queue: deque[tuple[Piece, tuple[Piece, ...]]] = deque([(start, ())])
+    while queue and len(ways) < _MAX_GROUPS_SEARCHED:
+        piece, via = queue.popleft()
+        for child in piece.children:
+            if child not in ways and child.times_s[0] - start.times_s[-1] < _MAX_IN_GROUP_S:
+                ways[child] = via
+                if child not in alone or len(child.parents) > 1 or len(child.children) > 1:
+                    queue.append((child, (*via, child)))
+    return {piece: via for piece, via in ways.items() if piece in alone}
+
+
+def _motion(piece: Piece, end: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Place and velocity at a piece's first (0) or last (-1) sighting."""
+    times_s = piece.times_s
+    if end == 0:
+        other = max(1, bisect.bisect_right(times_s, times_s[0] + 1.1) - 1)
+    else:
+        other = min(len(times_s) - 2, bisect.bisect_left(times_s, times_s[-1] - 1.1))
+    here, there = (np.array(boxes.centre(piece.blobs[number].rect)) for number in (end, other))
+    return here, (here - there) / (times_s[end] - times_s[other])
+
+
+def _is_at_edge(rect: boxes.Rect, size: tuple[int, int]) -> bool:
+    return min(rect[0], rect[1], size[0] - rect[2], size[1] - rect[3]) < 2
+
+
+def _choose(links: list[_Link], singles: Sequence[Piece]) -> dict[Piece, _Link]:
+    """Take the clear links, pool the colours of what they join, and look again. Keyed by the earlier piece."""
+    chosen: dict[Piece, _Link] = {}
+    if not links:
+        return chosen
+    # Kept up to date for the two ends of each chain.
+    colour, other_end = likeness.colours(singles), {piece: piece for piece in singles}
+    weight = {piece: float(min(len(piece.blobs), 25)) for piece in singles}
+
+    def cost(link: _Link) -> float:
+        gap = colour[link.before] - colour[link.after]
+        return link.motion_cost + float(gap @ gap) / (0.25 + 2 / weight[link.before] + 2 / weight[link.after])
+
+    for limit in np.repeat(np.linspace(_MAX_COST / 3, _MAX_COST, 5), 2):
+        costs = {link: cost(link) for link in links}
+        rivals: defaultdict[tuple[Piece, bool], list[_Link]] = defaultdict(list)
+        for link in links:
+            rivals[link.before, True].append(link)
+            rivals[link.after, False].append(link)
+        continued: set[Piece] = set()
+        for link in sorted((link for link in links if costs[link] < limit), key=costs.__getitem__):
+            if link.before in chosen or link.after in continued:
+                continue
+            close = [
+                rival
+                for rival in rivals[link.before, True] + rivals[link.after, False]
+                if rival is not link and costs[rival] < costs[link] + _MIN_MARGIN
+                if rival.before not in chosen and rival.after not in continued
+            ]
+            if any(_exclude_each_other(link, rival) for rival in close):
+                continue
+            link = min([link, *close], key=lambda link: link.after.times_s[0] - link.before.times_s[-1])
+            chosen[link.before] = link
+            continued.add(link.after)
+            a, b = link.before, link.after
+            pooled = (weight[a] * colour[a] + weight[b] * colour[b]) / (weight[a] + weight[b])
+            first, last, total = other_end[a], other_end[b], weight[a] + weight[b]
+            other_end[first], other_end[last] = last, first
+            colour[first] = colour[last] = pooled
+            weight[first] = weight[last] = total
+        links = [link for link in links if link.before not in chosen and link.after not in continued]
+    return chosen
+
+
+def _exclude_each_other(a: _Link, b: _Link) -> bool:
+    """Of two links with one end in common, whether the other ends were in view at once, and so are two people."""
+    one, other = (a.after, b.after) if a.before is b.before else (a.before, b.before)
+    return one.times_s[0] <= other.times_s[-1] and other.times_s[0] <= one.times_s[-1]

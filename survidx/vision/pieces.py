@@ -1,0 +1,156 @@
+"""Follow blobs from picture to picture, and cut wherever two meet or one parts.
+
+A piece is thus never first one person and then another. `joining` puts the pieces together again.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.vision import boxes
+from survidx.vision.blobs import Blob, fuse
+from survidx.vision.boxes import Rect
+
+_COAST_S = 0.7  # how long a piece waits for its blob to come back
+_MIN_OVERLAP = 0.3
+_MAX_SPEED = 3.5  # in heights a second: a sprint
+_MINOR_SHARE = 0.25  # a blob so much smaller than its neighbour is a bag or a leg, and no reason to cut
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    time_s: float
+    quality: float
+    jpeg: bytes
+
+
+@dataclass(eq=False)
+class Piece:
+    """One blob through time. Lengths are in pixels of the working picture."""
+
+    times_s: list[float]
+    blobs: list[Blob]
+    parents: list["Piece"]
+    children: list["Piece"] = field(default_factory=list)
+    crops: list[Crop] = field(default_factory=list)
+    velocity: tuple[float, float] = (0.0, 0.0)
+    has_travelled: bool = False  # itself or an ancestor
+    rest: tuple[float, Rect] | None = None  # since when it has been where it is
+
+    @property
+    def rect(self) -> Rect:
+        return self.blobs[-1].rect
+
+    @property
+    def resting_s(self) -> float:
+        return self.times_s[-1] - self.rest[0] if self.rest else 0.0
+
+    def rects(self) -> NDArray[np.float64]:
+        return np.array([blob.rect for blob in self.blobs], float)
+
+    def expected(self, time_s: float) -> Rect:
+        elapsed_s = time_s - self.times_s[-1]
+        return boxes.shifted(self.rect, self.velocity[0] * elapsed_s, self.velocity[1] * elapsed_s)
+
+    def extend(self, time_s: float, blob: Blob) -> None:
+        elapsed_s = time_s - self.times_s[-1]
+        dx, dy = _step(self.rect, blob.rect)
+        trust = max(1 / len(self.blobs), min(1.0, elapsed_s / 0.6))
+        self.velocity = (
+            (1 - trust) * self.velocity[0] + trust * dx / elapsed_s,
+            (1 - trust) * self.velocity[1] + trust * dy / elapsed_s,
+        )
+        self.times_s.append(time_s)
+        self.blobs.append(blob)
+        size = math.sqrt(boxes.area(blob.rect))
+        if self.rest is None or math.hypot(*_step(self.rest[1], blob.rect)) > 0.25 * size:
+            self.rest = time_s, blob.rect
+        self.has_travelled |= len(self.blobs) > 2 and math.hypot(*_step(self.blobs[0].rect, blob.rect)) > 0.6 * size
+
+
+def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob]) -> tuple[list[Piece], list[Piece]]:
+    """Continue the live pieces with a picture's blobs. Returns those that live on, and which of them are new."""
+    expected = {piece: piece.expected(time_s) for piece in live}
+    claims = _claims(expected, time_s, blobs)
+    for piece in live:
+        own = [blob for blob, owners in claims.items() if owners == [piece]]
+        if len(own) > 1 and _are_fragments(own, expected[piece]):
+            for blob in own:
+                del claims[blob]
+            claims[fuse(own)] = [piece]
+
+    shares = {piece: sum(piece in owners for owners in claims.values()) for piece in live}
+    lasting = [piece for piece in live if not shares[piece] and time_s - piece.times_s[-1] < _COAST_S]
+    born = []
+    for blob, owners in claims.items():
+        if len(owners) == 1 and shares[owners[0]] == 1:
+            owners[0].extend(time_s, blob)
+            lasting.append(owners[0])
+            continue
+        piece = Piece([time_s], [blob], owners, has_travelled=any(owner.has_travelled for owner in owners))
+        for owner in owners:
+            owner.children.append(piece)
+        if len(owners) == 1:
+            piece.velocity = owners[0].velocity
+        born.append(piece)
+    return lasting + born, born
+
+
+def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -> dict[Blob, list[Piece]]:
+    """For each blob, the pieces that may have become it. Each blob and each piece names its best partner."""
+    fits = []
+    for piece, rect in expected.items():
+        for blob in blobs:
+            if (share := boxes.overlap(rect, blob.rect)) > _MIN_OVERLAP:
+                sizes = boxes.area(rect), boxes.area(blob.rect)
+                fits.append((share * math.sqrt(min(sizes) / max(sizes)), piece, blob))
+    claims: dict[Blob, list[Piece]] = {blob: [] for blob in blobs}
+    placed: set[Piece] = set()
+    for _, piece, blob in sorted(fits, key=lambda fit: -fit[0]):
+        if piece not in placed or not claims[blob]:
+            claims[blob].append(piece)
+            placed.add(piece)
+
+    # At a low rate, or at a run, a blob does not overlap its last place.
+    leaps = [
+        (_leap(p, expected[p], time_s, b), p, b) for p in expected if p not in placed for b in blobs if not claims[b]
+    ]
+    for leap, piece, blob in sorted(leaps, key=lambda fit: fit[0]):
+        if leap < 1 and piece not in placed and not claims[blob]:
+            claims[blob].append(piece)
+            placed.add(piece)
+
+    for blob, owners in claims.items():
+        if len(owners) > 1:
+            least = _MINOR_SHARE * max(owner.blobs[-1].pixels for owner in owners)
+            claims[blob] = [owner for owner in owners if owner.blobs[-1].pixels >= least]
+    return claims
+
+
+def _leap(piece: Piece, expected: Rect, time_s: float, blob: Blob) -> float:
+    """The distance from a piece's expected place to a blob, as a share of what is possible."""
+    heights = boxes.height(expected), boxes.height(blob.rect)
+    if max(heights) > 1.6 * min(heights):
+        return math.inf
+    speed = _MAX_SPEED if len(piece.blobs) == 1 else 1.0
+    reach = max(heights) * (0.2 + speed * min(time_s - piece.times_s[-1], 0.55))
+    return math.dist(boxes.centre(expected), boxes.centre(blob.rect)) / reach
+
+
+def _are_fragments(blobs: Sequence[Blob], expected: Rect) -> bool:
+    whole = boxes.union(blob.rect for blob in blobs)
+    second, first = sorted(blob.pixels for blob in blobs)[-2:]
+    if second < _MINOR_SHARE * first:
+        return True
+    tallest = max(boxes.height(blob.rect) for blob in blobs)
+    are_stacked = tallest < 0.8 * boxes.height(whole)
+    is_slim = boxes.width(whole) < (0.7 if are_stacked else 0.55) * boxes.height(whole)
+    return is_slim and boxes.height(whole) < 1.15 * boxes.height(expected)
+
+
+def _step(before: Rect, after: Rect) -> tuple[float, float]:
+    (x0, y0), (x1, y1) = boxes.centre(before), boxes.centre(after)
+    return x1 - x0, y1 - y0

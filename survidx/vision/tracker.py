@@ -1,0 +1,132 @@
+"""From a camera's pictures, one after the other, to its tracks."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from survidx.records import Box, Detection, Image, Track
+from survidx.vision import boxes, crops, kind
+from survidx.vision.background import Background, Sight
+from survidx.vision.boxes import Rect
+from survidx.vision.joining import join
+from survidx.vision.pieces import Crop, Piece, link
+from survidx.vision.routes import Route, side_by_side
+
+Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in shares of the frame
+
+HOLD_S = 60.0  # what rests for longer is scenery: a parked car, a moved chair
+_APPARITION_S = 2.0  # what turns up from nowhere and does not stir for this long is a lamp or a ghost
+_MAX_GAP_S = 3.0  # no track crosses a longer gap in the footage
+_CROP_INTERVAL_S = 0.39
+
+
+class Tracker:
+    def __init__(self, samples: Sequence[Image], detection: Detection) -> None:
+        """`samples` are working-size pictures from the opening of the footage, some seconds apart."""
+        self.background = Background(samples, detection)
+        self._rows, self._columns = samples[0].shape[:2]
+        self._live: list[Piece] = []
+        self._runs: list[list[Piece]] = [[]]  # the pieces of each unbroken run of pictures
+        self._first_s: float | None = None
+        self._last_s = 0.0
+        self._colour_times_s: list[float] = []
+        self._scene_has_colour: list[bool] = []
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._live
+
+    def advance(self, time_s: float, sight: Sight, cut: Cutter) -> None:
+        """Take in the next picture, as `background.look` saw it."""
+        if self._first_s is None:
+            self._first_s = self._last_s = time_s
+        if time_s - self._last_s > _MAX_GAP_S:
+            self._live = []
+            self._runs.append([])
+        self._live, born = link(self._live, time_s, sight.blobs)
+        self._runs[-1] += born
+        settled = [piece for piece in self._live if self._has_settled(piece)]
+        self._live = [piece for piece in self._live if piece not in settled]
+        self.background.learn(
+            sight,
+            time_s - self._last_s,
+            held=[piece.blobs[-1].extent for piece in self._live],
+            travellers=[piece.blobs[-1].extent for piece in self._live if piece.has_travelled],
+            settled=[piece.blobs[-1] for piece in settled],
+        )
+        self._last_s = time_s
+        for piece in self._live:
+            if piece.times_s[-1] == time_s:
+                self._take_crop(piece, sight, cut)
+        if self._live and (not self._colour_times_s or time_s - self._colour_times_s[-1] >= 2):
+            self._colour_times_s.append(time_s)
+            self._scene_has_colour.append(crops.has_colour([sight.picture[:, ::4, ::4].transpose(1, 2, 0).copy()]))
+
+    def finish(self, width: int, height: int) -> tuple[tuple[Track, ...], tuple[tuple[int, int], ...]]:
+        """The tracks that reach time 0, boxed in a frame of this size, and the pairs seen side by side."""
+        size = self._columns, self._rows
+        routes = [route for pieces in self._runs for route in join(pieces, size)]
+        routes = [route for route in routes if route.times_s[-1] >= 0 and route.crops and kind.is_real(route, size)]
+        routes.sort(key=lambda route: (route.times_s[0], *route.rects[0]))
+        return tuple(self._track(route, width, height) for route in routes), side_by_side(routes)
+
+    def _has_settled(self, piece: Piece) -> bool:
+        if piece.resting_s > HOLD_S:
+            return True
+        came_from_nowhere = not (piece.has_travelled or piece.parents or piece.times_s[0] == self._first_s)
+        return came_from_nowhere and piece.resting_s > _APPARITION_S and max(b.stir for b in piece.blobs[1:]) < 0.05
+
+    def _take_crop(self, piece: Piece, sight: Sight, cut: Cutter) -> None:
+        """Crops thin out as a piece grows old, and more so while it rests."""
+        time_s, rect = piece.times_s[-1], piece.rect
+        interval_s = max(_CROP_INTERVAL_S, (time_s - piece.times_s[0]) / 6, piece.resting_s)
+        if time_s - (piece.crops[-1].time_s if piece.crops else piece.times_s[0] - interval_s + 0.01) < interval_s:
+            return
+        is_cut_off = min(rect[0], rect[1], self._columns - rect[2], self._rows - rect[3]) < 1
+        is_crowded = any(boxes.overlap(rect, other.rect) > 0.1 for other in self._live if other is not piece)
+        left, top, right, bottom = boxes.shifted(_drawn(rect), *sight.shake)
+        image = cut((left / self._columns, top / self._rows, right / self._columns, bottom / self._rows))
+        quality = (0.5 if is_cut_off else 1) * (0.4 if is_crowded else 1)
+        piece.crops.append(Crop(time_s, quality, crops.encode_crop(image)))
+
+    def _track(self, route: Route, width: int, height: int) -> Track:
+        frame = np.array([self._columns, self._rows] * 2)
+        rows = [
+            (time_s, *to_box(tuple(np.array(_drawn(rect)) / frame), width, height))
+            for time_s, rect in zip(route.times_s, route.rects.tolist(), strict=True)
+        ]
+        chosen = _choose_crops(route)
+        moments = np.searchsorted(self._colour_times_s, [crop.time_s for crop in chosen], side="right") - 1
+        has_colour = 2 * sum(self._scene_has_colour[moment] for moment in moments) >= len(chosen)
+        has_colour = has_colour or crops.has_colour(crops.decode_crop(crop.jpeg) for crop in chosen)
+        is_person = kind.is_person(route, (self._columns, self._rows))
+        return Track(np.array(rows, np.float32), tuple(crop.jpeg for crop in chosen), is_person, has_colour)
+
+
+def to_box(shares: Rect, width: int, height: int) -> Box:
+    """Whole pixels within a frame, and at least one."""
+    left = min(max(round(shares[0] * width), 0), width - 1)
+    top = min(max(round(shares[1] * height), 0), height - 1)
+    right, bottom = min(round(shares[2] * width), width), min(round(shares[3] * height), height)
+    return left, top, max(1, right - left), max(1, bottom - top)
+
+
+def _drawn(rect: Rect) -> Rect:
+    """The box that one would draw by hand: a little air, and not narrower than a person with arms."""
+    air = 0.02 * boxes.height(rect)
+    sideways = max(air, (0.36 * boxes.height(rect) - boxes.width(rect)) / 2)
+    return rect[0] - sideways, rect[1] - air, rect[2] + sideways, rect[3] + air
+
+
+def _choose_crops(route: Route) -> list[Crop]:
+    """The unobstructed crops, spread over the route, and the best first."""
+    heights = route.rects[:, 3] - route.rects[:, 1]
+    scores = []
+    for crop in route.crops:
+        nearby = heights[np.abs(route.times_s - crop.time_s) < 2.5]
+        height, usual = float(np.interp(crop.time_s, route.times_s, heights)), float(np.median(nearby))
+        scores.append((crop.quality * min(height / usual, usual / height) ** 3, height))
+    best = max(fit for fit, _ in scores)
+    good = [number for number, (fit, _) in enumerate(scores) if fit >= 0.65 * best]
+    spread = [good[i] for i in np.unique(np.linspace(0, len(good) - 1, crops.MAX_CROPS).round().astype(int))]
+    return [route.crops[number] for number in sorted(spread, key=lambda n: -scores[n][0] * scores[n][1])]
