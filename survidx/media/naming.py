@@ -1,0 +1,153 @@
+"""Tell which camera filmed a file, and when: from its name, else its container, else its date."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from survidx.media.cameras import camera_beside_time, camera_of_undated, split_stream
+from survidx.media.patterns import DAY_FOLDERS, MONTHS, TABLE, WITHIN_DAY, WITHIN_HOUR, Pattern, compile_pattern
+from survidx.records import Probe, Stamp
+
+Fields = Mapping[str, str | None]
+_DAY_S = 86_400
+_SUFFIX = re.compile(r"(?:\.(?:[A-Za-z][A-Za-z0-9]{1,3}_?|26[45]|3gp))+$")
+_ZONE = re.compile(r"([-+])(\d\d?)\D?(\d\d)?$")
+_AXIS_START = re.compile(rb"<StartTime>\s*([-\d]{10}T[\d:.]+)Z")
+
+
+def check_pattern(text: str) -> None:
+    """Raise `SurvidxError` if a user's naming pattern cannot work."""
+    compile_pattern(text)
+
+
+def stamp(path: str, root: str, probe: Probe, mtime_s: float, patterns: Sequence[str] = ()) -> Stamp:
+    """The camera and start of a file. `patterns` are the user's own, tried first.
+
+    A relative `path` is taken to lie under `root`. Nothing else depends on `root`, so the answer is the same
+    whether the user pointed at the disk, the camera's folder or the file.
+    """
+    path = os.path.abspath(path if path.startswith(root) else os.path.join(root, path))
+    folder, _, name = path.replace(os.sep, "/").rpartition("/")
+    folder, stem = folder + "/", _SUFFIX.sub("", name)
+    fallback = (
+        Stamp("", mtime_s - probe.duration_s, True, "file-date")
+        if probe.clock_s is None
+        else Stamp("", probe.clock_s, probe.clock_is_utc, "container")
+    )
+    camera: tuple[str, bool] | None = None
+    for fields in _readings(folder, stem, patterns):
+        if fields.keys() <= {"camera", "utc"}:
+            camera = camera or _camera(fields, folder)
+            continue
+        if not (clocks_s := _clocks_s(fields)):
+            continue
+        label, is_sub = camera or _camera(fields, folder)
+        if fields.get("block") and (start_s := _axis_start_s(folder + stem + ".xml")):
+            return Stamp(label, start_s, True, "name", is_sub)
+        if len(clocks_s) > 1:  # only the file's own date can tell day from month
+            clocks_s = [clock_s for clock_s in clocks_s if abs(clock_s - fallback.clock_s) < 2 * _DAY_S]
+        if len(clocks_s) != 1:
+            camera = label, is_sub
+            break
+        if fields.get("hh") or fields.get("epoch"):
+            is_utc = any(fields.get(key) is not None for key in ("utc", "zone", "epoch"))
+            return Stamp(label, clocks_s[0], is_utc, "name", is_sub)
+        if abs(fallback.clock_s - (clocks_s[0] + _DAY_S / 2)) > _DAY_S / 2 + 14 * 3600:
+            # Only the day is named, and the file was copied since: a guess within that day is the better guess.
+            return Stamp(label, clocks_s[0] + _DAY_S / 2, False, "file-date", is_sub)
+        camera = label, is_sub
+        break
+    label, is_sub = camera or camera_of_undated(stem, folder)
+    return Stamp(label, fallback.clock_s, fallback.clock_is_utc, fallback.source, is_sub)
+
+
+def named_length_s(path: str) -> float | None:
+    """The time between the start and the end in a name that gives both."""
+    stem = _SUFFIX.sub("", os.path.basename(path))
+    for form in (
+        r"(?<!\d)(?:\d{8})?(\d\d)(\d\d)(\d\d)[-_](?:\d{8}[-_]?)?(\d\d)(\d\d)(\d\d)(?!\d)",
+        (r"(\d\d)\.(\d\d)\.(\d\d)-(\d\d)\.(\d\d)\.(\d\d)"),
+    ):
+        # Looking ahead finds overlapping pairs; in `250409_133010_133024` the last is the one.
+        pairs = [[int(part) for part in pair] for pair in re.findall(f"(?={form})", stem)]
+        if pairs and (len(pairs) > 1 or not re.search(r"(?<!\d)(?<!\d{8}[-_])\d{6}_\d{6}$", stem)):
+            h0, m0, s0, h1, m1, s1 = pairs[-1]
+            if max(h0, h1) < 24 and max(m0, m1, s0, s1) < 60:
+                return float(((h1 - h0) * 3600 + (m1 - m0) * 60 + s1 - s0) % _DAY_S) or None
+    return None
+
+
+def _readings(folder: str, stem: str, patterns: Sequence[str]) -> Iterator[Fields]:
+    """What each pattern that fits reads in the path, the most trusted first."""
+    for pattern in *map(compile_pattern, patterns), *TABLE.values():
+        if match := pattern.regex.fullmatch(_tail(folder, pattern.depth) + stem):
+            yield match.groupdict()
+    if day := _day_of_folder(folder):
+        within: list[Pattern] = [WITHIN_HOUR, WITHIN_DAY] if day["hh"] else [WITHIN_DAY]
+        for pattern in within:
+            if match := pattern.regex.fullmatch(stem):
+                yield {**day, **match.groupdict()}
+
+
+@lru_cache(maxsize=1024)
+def _tail(folder: str, depth: int) -> str:
+    return "/".join(folder.split("/")[-depth:])
+
+
+@lru_cache(maxsize=1024)
+def _day_of_folder(folder: str) -> Fields | None:
+    days = list(DAY_FOLDERS.finditer(_tail(folder, 6)))
+    return days[-1].groupdict() if days else None
+
+
+def _camera(fields: Fields, folder: str) -> tuple[str, bool]:
+    if named := fields.get("camera"):
+        camera, is_sub = split_stream(named)
+        camera = camera or named
+    else:
+        camera, is_sub = camera_beside_time(fields.get("before") or "", fields.get("after") or "", folder)
+    return camera, is_sub or bool(fields.get("sub"))
+
+
+def _clocks_s(fields: Fields) -> list[float]:
+    """Every real moment that the fields can mean, as `Stamp.clock_s`."""
+    if epoch := fields.get("epoch"):
+        return [float(epoch) / (1000 if len(epoch) == 13 and epoch.isdigit() else 1)]
+    hour, minute, second = (int(fields.get(key) or 0) for key in ("hh", "mm", "ss"))
+    if (half := fields.get("ampm")) and hour <= 12:
+        hour = hour % 12 + (12 if half[0] in "pP" else 0)
+    shift_s = int(fields.get("fraction") or 0) / 1000
+    if offset := _ZONE.search(fields.get("zone") or ""):
+        shift_s -= int(offset[1] + "1") * (int(offset[2]) * 3600 + int(offset[3] or 0) * 60)
+    clocks_s = set()
+    for year, month, day in _days(fields):
+        try:
+            clocks_s.add(datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp() + shift_s)
+        except ValueError:
+            continue
+    return sorted(clocks_s)
+
+
+def _days(fields: Fields) -> list[tuple[int, int, int]]:
+    def number(key: str) -> int:
+        return int(fields.get(key) or 0)
+
+    if fields.get("third"):
+        first, second, third = number("first"), number("second"), number("third")
+        days = [(2000 + third % 2000, second, first), (2000 + third % 2000, first, second)]
+        return days if third > 99 else [*days, (2000 + first, second, third)]
+    month = MONTHS.index(name[:3].lower()) + 1 if (name := fields.get("Mon")) else number("MM")
+    return [(number("YYYY") or 2000 + number("YY"), month, number("DD"))]
+
+
+def _axis_start_s(xml_path: str) -> float | None:
+    try:
+        if not os.path.isfile(xml_path):
+            return None
+        with open(xml_path, "rb") as file:
+            start = _AXIS_START.search(file.read(1 << 16))
+        return datetime.fromisoformat(start[1].decode()).replace(tzinfo=UTC).timestamp() if start else None
+    except (OSError, ValueError):
+        return None
