@@ -20,6 +20,7 @@ _RESTLESS_FACTOR = 3.0  # how many of a pixel's usual changes it takes to count
 _SCENE_MEMORY_S = 4.0
 _RESTLESS_MEMORY_S = 10.0
 _NEW_LIGHT = 3  # typical difference from which the scene is relit
+SUDDEN_LIGHT = 8  # and from which relighting is not trusted to get every detail right
 _BLINDED_SHARE = 0.7
 
 # In the logarithm, light adds the same to every channel, whatever it falls on. One unit is about 2%.
@@ -61,15 +62,15 @@ class Background:
         for x, y, w, h in detection.ignore:
             self._watched[boxes.window((x * columns, y * rows, (x + w) * columns, (y + h) * rows))] = 0
 
-        reference = max(pictures, key=lambda picture: float(picture[1, ::4, ::4].std()))
-        pictures = [_matched(picture, reference) for picture in pictures]
+        alike = [picture for picture in pictures if typical_difference(picture, pictures[0]) < SUDDEN_LIGHT]
+        pictures = [_matched(picture, pictures[0]) for picture in (alike if len(alike) >= 3 else pictures)]
         self._mean = flat(_quantile(pictures, 0.5)).astype(np.float32)
         steps = [difference(a, b) for a, b in zip(pictures, pictures[1:] or pictures, strict=False)]
         self._restless: NDArray[Any] = _quantile(steps, 0.3).astype(np.float32)
         # The median holds whoever stood longest; a sample from when they were away shows them to be a ghost.
         for self._previous in pictures:
             sight = self._compare(self._previous, self._scene(), (0.0, 0.0), 0.0)
-            self._absorb(sight, sight.ghosts)
+            self._absorb(sight, sight.ghosts, self._outside([]))
         self._previous = pictures[0]
 
     def image(self) -> Image:
@@ -91,15 +92,15 @@ class Background:
         """Take in a picture, except where `held`. `travellers` do not count as restless; `settled` become scene."""
         if sight.light_change:
             self._mean = flat(sight.scene).astype(np.float32)
-        rate = 1.0 if sight.is_blinded else min(1.0, max(elapsed_s / _SCENE_MEMORY_S, sight.light_change / 16))
-        free = self._outside(held)
+        rate = min(1.0, max(elapsed_s / _SCENE_MEMORY_S, sight.light_change / SUDDEN_LIGHT, sight.is_blinded))
+        free, untravelled = self._outside(held), self._outside(travellers)
         for plane, mean in zip(sight.picture, self._mean.reshape(sight.picture.shape), strict=True):
             cv2.accumulateWeighted(plane, mean, rate, free)
-        self._absorb(sight, [*sight.ghosts, *settled])
+        self._absorb(sight, [*sight.ghosts, *settled], untravelled)
         if not (sight.is_blinded or sight.light_change):
             stir = cv2.min(sight.stir, sight.threshold)  # so that one passer-by teaches little
             rate = min(elapsed_s / _RESTLESS_MEMORY_S, 0.05)
-            cv2.accumulateWeighted(stir, self._restless, rate, self._outside(travellers))
+            cv2.accumulateWeighted(stir, self._restless, rate, untravelled)
         self._previous = sight.picture
 
     def _scene(self) -> Planes:
@@ -111,10 +112,12 @@ class Background:
             outside[boxes.window(boxes.padded(rect, 2 + 0.06 * boxes.height(rect)))] = 0
         return outside
 
-    def _absorb(self, sight: Sight, blobs: Iterable[Blob]) -> None:
+    def _absorb(self, sight: Sight, blobs: Iterable[Blob], allowed: NDArray[np.uint8]) -> None:
         for blob in blobs:
             where = (slice(None), *boxes.window(boxes.padded(blob.extent, 2)))
-            self._mean.reshape(sight.picture.shape)[where] = sight.picture[where]
+            np.copyto(
+                self._mean.reshape(sight.picture.shape)[where], sight.picture[where], where=allowed[where[1:]] > 0
+            )
 
     def _compare(self, picture: Planes, scene: Planes, shake: tuple[float, float], light_change: float) -> Sight:
         sensitivity = self._detection.sensitivity

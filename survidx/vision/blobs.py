@@ -15,6 +15,8 @@ from survidx.vision.light import Planes
 STRIPES = 6
 _MIN_SHARP_OUTLINE = 0.4  # light and cloud shadows fade out; things end at an edge
 _GHOST_EDGE_RATIO = 1.5
+_MIN_PATTERN_PIXELS = 200
+_SAME_PATTERN = 0.6  # correlation of gradients
 _SHADOW_WEIGHT = 0.3
 _MAX_BLOBS = 60  # more is a blizzard; the largest are kept
 
@@ -38,7 +40,7 @@ class Blob:
     pixels: float
     stir: float  # the share of its pixels that differ from the picture before
     colour: NDArray[np.float32]  # (STRIPES, 3): mean BGR from head to foot
-    is_ghost: bool = False
+    is_ghost: bool = False  # nothing is there: the background is out of date
 
 
 def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
@@ -54,7 +56,8 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         shape = np.zeros((bottom - top, right - left), np.uint8)
         cv2.drawContours(shape, stack, -1, 255, cv2.FILLED, offset=(-left, -top))
         stir = cv2.mean(evidence.stirring[where], shape)[0] / 255
-        is_ghost = stir < 0.1 and _is_ghost(np.concatenate(stack)[:, 0], evidence)
+        is_ghost = _is_see_through(evidence, where, shape)
+        is_ghost = is_ghost or (stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence))
         for columns in _figures(shape, evidence.solid[where]):
             rows = np.flatnonzero(shape[:, columns].any(axis=1))
             if len(rows) and rows[-1] + 1 - rows[0] >= min_height_px:
@@ -101,7 +104,19 @@ def _stack(outlines: Sequence[NDArray[Any]]) -> list[tuple[Rect, list[NDArray[An
     return stacks
 
 
-def _is_ghost(outline: NDArray[Any], evidence: Evidence) -> bool:
+def _is_see_through(evidence: Evidence, where: tuple[slice, slice], shape: NDArray[np.uint8]) -> bool:
+    """Whether the background's own pattern still shows: a lamp lights the scene, while a thing hides it."""
+    inside = cv2.erode(shape & evidence.mask[where], None, borderValue=(0,))
+    if cv2.countNonZero(inside) < _MIN_PATTERN_PIXELS:
+        return False
+    now, before = (
+        np.concatenate([slope[inside > 0] for slope in cv2.spatialGradient(planes[1][where])], dtype=np.float32)
+        for planes in (evidence.picture, evidence.scene)
+    )
+    return bool(now @ before > _SAME_PATTERN * np.sqrt((now @ now) * (before @ before)))
+
+
+def _has_left(outline: NDArray[Any], evidence: Evidence) -> bool:
     """Whether the outline is an edge of the background rather than of the picture."""
     rows, columns = evidence.mask.shape
     x, y = outline.T

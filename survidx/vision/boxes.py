@@ -1,5 +1,6 @@
 """Geometry of rectangles given by their corners."""
 
+import math
 from collections.abc import Iterable
 
 Rect = tuple[float, float, float, float]  # left, top, right, bottom
@@ -40,6 +41,12 @@ def overlap(a: Rect, b: Rect) -> float:
     if across <= 0:
         return 0.0
     return across * max(0.0, min(a[3], b[3]) - max(a[1], b[1])) / min(area(a), area(b))
+
+
+def travel(before: Rect, after: Rect) -> float:
+    """How far a rectangle has moved as a whole. Growing or shrinking, even to one side, is no travel."""
+    left, top, right, bottom = (b - a for a, b in zip(before, after, strict=True))
+    return math.hypot(sorted((left, 0, right))[1], sorted((top, 0, bottom))[1])
 
 
 def window(rect: Rect) -> tuple[slice, slice]:

@@ -68,7 +68,7 @@ class Piece:
         size = math.sqrt(boxes.area(blob.rect))
         if self.rest is None or math.hypot(*_step(self.rest[1], blob.rect)) > 0.25 * size:
             self.rest = time_s, blob.rect
-        self.has_travelled |= len(self.blobs) > 2 and math.hypot(*_step(self.blobs[0].rect, blob.rect)) > 0.6 * size
+        self.has_travelled |= len(self.blobs) > 2 and _has_gone(self.blobs[0].rect, blob.rect, size)
 
 
 def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob]) -> tuple[list[Piece], list[Piece]]:
@@ -149,6 +149,11 @@ def _are_fragments(blobs: Sequence[Blob], expected: Rect) -> bool:
     are_stacked = tallest < 0.8 * boxes.height(whole)
     is_slim = boxes.width(whole) < (0.7 if are_stacked else 0.55) * boxes.height(whole)
     return is_slim and boxes.height(whole) < 1.15 * boxes.height(expected)
+
+
+def _has_gone(start: Rect, now: Rect, size: float) -> bool:
+    """Whoever comes in from the frame's edge grows rather than travels at first."""
+    return boxes.travel(start, now) > 0.4 * size or math.hypot(*_step(start, now)) > 0.7 * size
 
 
 def _step(before: Rect, after: Rect) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from survidx.records import Box, Detection, Image, Track
 from survidx.vision import boxes, crops, kind
-from survidx.vision.background import Background, Sight
+from survidx.vision.background import SUDDEN_LIGHT, Background, Sight
 from survidx.vision.boxes import Rect
 from survidx.vision.joining import join
 from survidx.vision.pieces import Crop, Piece, link
@@ -15,7 +15,7 @@ from survidx.vision.routes import Route, side_by_side
 Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in shares of the frame
 
 HOLD_S = 60.0  # what rests for longer is scenery: a parked car, a moved chair
-_APPARITION_S = 2.0  # what turns up from nowhere and does not stir for this long is a lamp or a ghost
+_APPARITION_S = 0.9  # what turns up from nowhere and does not stir for this long is a lamp or a ghost
 _MAX_GAP_S = 3.0  # no track crosses a longer gap in the footage
 _CROP_INTERVAL_S = 0.39
 
@@ -47,10 +47,11 @@ class Tracker:
         self._runs[-1] += born
         settled = [piece for piece in self._live if self._has_settled(piece)]
         self._live = [piece for piece in self._live if piece not in settled]
+        is_steady = sight.light_change < SUDDEN_LIGHT and not sight.is_blinded
         self.background.learn(
             sight,
             time_s - self._last_s,
-            held=[piece.blobs[-1].extent for piece in self._live],
+            held=[piece.blobs[-1].extent for piece in self._live if is_steady or _is_under_way(piece)],
             travellers=[piece.blobs[-1].extent for piece in self._live if piece.has_travelled],
             settled=[piece.blobs[-1] for piece in settled],
         )
@@ -101,6 +102,11 @@ class Tracker:
         has_colour = has_colour or crops.has_colour(crops.decode_crop(crop.jpeg) for crop in chosen)
         is_person = kind.is_person(route, (self._columns, self._rows))
         return Track(np.array(rows, np.float32), tuple(crop.jpeg for crop in chosen), is_person, has_colour)
+
+
+def _is_under_way(piece: Piece) -> bool:
+    """Whether it is surely more than a flaw in relighting the background."""
+    return piece.has_travelled or (len(piece.blobs) > 1 and piece.blobs[-1].stir > 0.2)
 
 
 def to_box(shares: Rect, width: int, height: int) -> Box:
