@@ -1,6 +1,6 @@
 """Checks and small array routines that the learners share."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,11 +15,26 @@ class InputError(SurvidxError, ValueError):
     """An array or a parameter cannot be used as given."""
 
 
-def as_points(points: ArrayLike, width: int | None = None) -> Floats:
+def check_positive(**values: float | None) -> None:
+    """Refuse a parameter that is set but not above zero."""
+    for name, value in values.items():
+        if value is not None and not value > 0:
+            raise InputError(f"{name} is {value}; use a value above 0")
+
+
+def check_choice(name: str, value: str, literal: object) -> None:
+    """Refuse a value that the `Literal` type does not list."""
+    if value not in get_args(literal):
+        raise InputError(f"{name} is {value!r}; use one of {', '.join(get_args(literal))}")
+
+
+def as_points(points: ArrayLike, width: int | None = None, min_count: int = 0) -> Floats:
     """Return finite rows, (n, d): float32 if they came so, else float64."""
     array = np.asarray(points)
     if array.ndim != 2 or array.shape[1] == 0 or array.dtype.kind not in "biuf":
         raise InputError(f"points must be numbers of shape (n, d), not {array.dtype} of shape {array.shape}")
+    if len(array) < min_count:
+        raise InputError(f"there are {len(array)} points; pass at least {min_count}")
     if width is not None and array.shape[1] != width:
         raise InputError(f"points have {array.shape[1]} dimensions; pass {width}, like those fitted")
     if not np.isfinite(array).all():
@@ -80,3 +95,10 @@ def squared_distances(first: Floats, second: Floats) -> Floats:
     squares += np.einsum("ij,ij->i", first, first)[:, None]
     squares += np.einsum("ij,ij->i", second, second)
     return squares.clip(0, out=squares)
+
+
+def log_sum(logs: Floats, axis: int | tuple[int, ...]) -> Floats:
+    """log Σ exp(logs). SciPy's takes ten times as long on the small tables that inference is made of."""
+    top = logs.max(axis=axis, keepdims=True).clip(-1e300)
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from survidx.learning.arrays import Floats, InputError, Ints, as_points, renumber, squared_distances
+from survidx.learning.arrays import Floats, InputError, Ints, as_points, check_positive, renumber, squared_distances
 from survidx.learning.cells import BLOCK_DISTANCES, build_cells, nearest_cells, smallest
 
 EXACT_UP_TO = 4000  # points
@@ -27,8 +27,7 @@ def nearest_neighbours(points: ArrayLike, count: int, groups: ArrayLike | None =
     the result is exact. Beyond, each point searches its `probes` nearest k-means cells: more miss less but cost more.
     """
     rows = as_points(points)
-    if count < 1 or probes < 1:
-        raise InputError(f"cannot find {count} neighbours with {probes} probes; ask for 1 or more of each")
+    check_positive(count=count, probes=probes)
     if groups is not None and np.shape(groups) != (len(rows),):
         raise InputError(f"groups have shape {np.shape(groups)}; pass one for each of the {len(rows)} points")
     group_of = (np.arange(len(rows)) if groups is None else renumber(groups)).astype(np.int32)

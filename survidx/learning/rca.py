@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from survidx.learning.arrays import Floats, InputError, as_points, group_sums
+from survidx.learning.arrays import Floats, InputError, as_points, check_positive, group_sums
 from survidx.learning.scatter import Scatter, Spread
 
 # Shrinkage grows by this over the squared degrees of freedom: decisive for a handful, nothing for hundreds.
@@ -40,8 +40,7 @@ class _LinearMap(ABC):
     def __init__(self, shrinkage: float = 0.1, dimensions: int | None = None) -> None:
         if not shrinkage >= 0:
             raise InputError(f"shrinkage is {shrinkage}; use 0 or more")
-        if dimensions is not None and dimensions < 1:
-            raise InputError(f"dimensions is {dimensions}; use 1 or more, or None to keep all")
+        check_positive(dimensions=dimensions)
         self.shrinkage = shrinkage
         self.dimensions = dimensions
         self._spread: Spread | None = None

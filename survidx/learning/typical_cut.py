@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from survidx.learning.arrays import InputError, Ints, as_points
+from survidx.learning.arrays import Ints, as_points, check_positive
 from survidx.learning.constraints import Constraints, constraints_for
 from survidx.learning.contraction import Contraction, Forest
 from survidx.learning.dendrogram import Dendrogram
@@ -34,9 +34,7 @@ class TypicalCut:
         trials: int | None = None,
         seed: int = 0,
     ) -> None:
-        for name, value in ("count", count), ("neighbours", neighbours), ("trials", trials):
-            if value is not None and value < 1:
-                raise InputError(f"{name} is {value}; use 1 or more")
+        check_positive(count=count, neighbours=neighbours, sharpness=sharpness, trials=trials)
         self.count = count
         self.neighbours = neighbours
         self.sharpness = sharpness
