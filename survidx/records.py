@@ -1,7 +1,7 @@
 """The values that pass between packages."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -33,6 +33,9 @@ class Probe:
     reorders: bool = False  # frames are stored in another order than they are shown
     stamped_in_stored_order: bool = False  # timestamps, if any, say when to decode and not when to show
     missing_s: float = 0.0  # how much more the header promises than the file holds
+    blind_s: float = 0.0  # how much at the start cannot be decoded for lack of a keyframe
+    is_indexed: bool = True  # the container's timestamps and index can be trusted as they are
+    opening: str = ""  # a hash of the first video packet, which stays the same while the file grows
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,3 +155,15 @@ class Rows(Protocol):
 
 
 Model = Mapping[str, Rows]  # what was learned from the clips, as named arrays of at least one dimension
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a long job has come within its current stage."""
+
+    stage: str
+    done: float
+    total: float | None  # None where it is not known
+
+
+OnProgress = Callable[[Progress], None]

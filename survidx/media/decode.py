@@ -9,7 +9,7 @@ import av
 from av.video.codeccontext import VideoCodecContext
 
 from survidx.media.container import kind_of, open_video
-from survidx.media.damage import DamageLog
+from survidx.media.damage import DamageLog, losses_at_the_ends
 from survidx.media.packets import PacketReader, Timed
 from survidx.media.picture import Picture
 from survidx.records import Loss, Probe
@@ -62,15 +62,14 @@ def read_pictures(
                     yield Picture(frame, time_s, probe.width, probe.height)
         finally:
             losses.extend(log.losses(path, probe, wanted))
-    if wanted[-1][1] == math.inf:
-        if probe.damage:
-            losses.append(Loss(path, probe.duration_s, probe.duration_s + probe.missing_s, probe.damage))
+    losses.extend(losses_at_the_ends(path, probe, wanted, None if keyframes_only else reader.at_s))
 
 
 def _keyframes(reader: PacketReader, probe: Probe, spans: Sequence[Span], log: DamageLog) -> Iterator[Timed | None]:
     """The keyframes within the spans. None marks a break in the stream."""
     ahead = deque(spans)
-    reader.skip_towards(ahead[0][0])
+    if reader.is_far_from(ahead[0][0]):
+        reader.seek(ahead[0][0])
     for timed in reader:
         if not timed.packet.is_keyframe:
             continue
@@ -79,12 +78,13 @@ def _keyframes(reader: PacketReader, probe: Probe, spans: Sequence[Span], log: D
             ahead.popleft()
         if not ahead:
             return
-        if timed.time_s < ahead[0][0]:
-            reader.skip_towards(ahead[0][0])
-            continue
-        yield timed
-        if probe.reorders:  # or the decoder would sort them by counters that mean nothing without the frames between
+        if timed.time_s >= ahead[0][0]:
+            yield timed
+            if probe.reorders:  # or the decoder would sort them by counters that mean nothing without the rest
+                yield None
+        elif reader.is_far_from(ahead[0][0]):
             yield None
+            reader.seek(ahead[0][0])
 
 
 def _needed_packets(
@@ -94,7 +94,8 @@ def _needed_packets(
     ahead = deque(spans)
     held: list[Timed] = []  # since the last keyframe, and needed only if a span begins before the next
     held_bytes = past_end = 0
-    reader.skip_towards(ahead[0][0])
+    if reader.is_far_from(ahead[0][0]):
+        reader.seek(ahead[0][0])
     for timed in reader:
         time_s, packet = timed
         if packet.is_keyframe:
@@ -105,11 +106,12 @@ def _needed_packets(
             past_end = 0
             if not ahead:
                 return
-            if reader.skip_towards(ahead[0][0]):
+            if reader.is_far_from(ahead[0][0]):
                 held, held_bytes = [], 0
                 yield None
+                reader.seek(ahead[0][0])
                 continue
-        if packet.is_keyframe and time_s <= ahead[0][0] and held:
+        if packet.is_keyframe and held and (time_s <= ahead[0][0] or not probe.reorders):
             held, held_bytes = [], 0
             yield None
         held.append(timed)

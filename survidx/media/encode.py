@@ -43,7 +43,7 @@ def write_timed(path: str, frames: Iterable[tuple[float, Image]], fps: float) ->
         converter, last_pts = av.video.reformatter.VideoReformatter(), -1
         for time_s, image in chain([first], frames):
             source = av.VideoFrame.from_ndarray(_fitted(image, width, height), format="bgr24")
-            frame = converter.reformat(source, format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+            frame = converter.reformat(source, format="yuv420p", dst_colorspace=_BT709, dst_color_range=_LIMITED_RANGE)
             last_pts = max(round(time_s / _TICK), last_pts + 1)
             frame.pts, frame.time_base, frame.duration = last_pts, _TICK, round(1 / fps / _TICK)
             out.mux(stream.encode(frame))

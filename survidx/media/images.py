@@ -5,9 +5,7 @@ import os
 import warnings
 from typing import Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from survidx.errors import UnreadableFileError
 from survidx.media import formats
@@ -17,8 +15,10 @@ MAX_PIXELS = 120_000_000
 MAX_BYTES = 512 << 20
 BACKDROP_GREY = 128  # what shows through transparent pixels
 
-_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".avif", ".heic")
-_SUFFIXES += (".heif", ".ppm", ".pgm")
+_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"),
+    *(".gif", ".avif", ".heic", ".heif", ".ppm", ".pgm"),
+)
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
 _EXIF_ORIENTATION = 0x0112
 
@@ -95,16 +95,14 @@ def _format_of(data: bytes, name: str) -> str:
 
 
 def _to_bgr(image: Any) -> Image:
-    pixels: NDArray[Any]
+    from PIL import Image as Pillow
+
     if image.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip instead of scaling
         deep = np.nan_to_num(np.asarray(image, np.float32))
         white = 65535 if image.mode.startswith("I;16") or deep.max() > 255 else 255 if deep.max() > 1 else 1
-        pixels = cv2.cvtColor((deep * (255 / white)).round().clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
-        return pixels
-    if image.has_transparency_data:
-        from PIL import Image as Pillow
-
+        image = Pillow.fromarray((deep * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    elif image.has_transparency_data:
         backdrop = Pillow.new("RGBA", image.size, (BACKDROP_GREY,) * 3 + (255,))
         image = Pillow.alpha_composite(backdrop, image.convert("RGBA"))
-    pixels = cv2.cvtColor(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), cv2.COLOR_RGB2BGR)
-    return pixels
+    packed = (image if image.mode == "RGB" else image.convert("RGB")).tobytes("raw", "BGR")
+    return np.frombuffer(bytearray(packed), np.uint8).reshape(image.height, image.width, 3)

@@ -12,7 +12,7 @@ from survidx.records import Probe, Stamp
 
 Fields = Mapping[str, str | None]
 _DAY_S = 86_400
-_SUFFIX = re.compile(r"(?:\.(?:[A-Za-z][A-Za-z0-9]{1,3}_?|26[45]|3gp))+$")
+_SUFFIX = re.compile(r"(?:\.(?:dav|h?26[45]|mp4|mkv|ts))?\.(?:[a-z][a-z0-9]{1,3}_?|26[45]|3gp)$", re.IGNORECASE)
 _ZONE = re.compile(r"([-+])(\d\d?)\D?(\d\d)?$")
 _AXIS_START = re.compile(rb"<StartTime>\s*([-\d]{10}T[\d:.]+)Z")
 

@@ -7,6 +7,7 @@ there time is reckoned from packet to packet, and `Probe.seek_points` says where
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,10 +18,9 @@ from av.video.stream import VideoStream
 from survidx.media.container import kind_of
 from survidx.records import Probe
 
-INDEXED = frozenset({"mov", "matroska", "avi", "asf"})
 _MAX_ERRORS_IN_A_ROW = 100
 _WORTH_SEEKING_S = 10.0
-_LONGEST_PAUSE_S = 3500.0  # a longer step forward is a clock being set, not a pause in recording
+LONGEST_PAUSE_S = 3500.0  # a longer step forward is a clock being set, not a pause in recording
 _LONGEST_DROPOUT_S = 60.0  # the same where the stream goes on without a keyframe
 
 
@@ -43,9 +43,11 @@ def demux(container: InputContainer, *streams: Any) -> Iterator["av.Packet[Any]"
             errors += 1
 
 
-def timestamp(packet: "av.Packet[Any]", stored_order: bool) -> int | None:
+def timestamp(packet: "av.Packet[Any]", kind: str, stored_order: bool) -> int | None:
     """The packet's own time in its stream's units, if it has one."""
-    first, second = (packet.dts, packet.pts) if stored_order else (packet.pts, packet.dts)
+    # Recorders' wrappers hold one timestamp, which FFmpeg calls pts; it makes up the dts.
+    by_dts = stored_order and kind not in {"dhav", "hxvs"}
+    first, second = (packet.dts, packet.pts) if by_dts else (packet.pts, packet.dts)
     return second if first is None else first
 
 
@@ -56,7 +58,7 @@ class Reckoner:
         self._frame_s = frame_s
         self._is_wall_clock = is_wall_clock
         self._shift_s: float | None = None
-        self._last_s = self._newest_s = start_s - frame_s
+        self._last_s = self._stamped_s = self._newest_s = start_s - frame_s
 
     def time_s(self, stamp_s: float | None, is_keyframe: bool) -> float:
         if stamp_s is None:
@@ -64,12 +66,9 @@ class Reckoner:
         else:
             if self._shift_s is None or self._is_jump(stamp_s + self._shift_s, is_keyframe):
                 self._shift_s = self._newest_s + self._frame_s - stamp_s
-            self._last_s = stamp_s + self._shift_s
-        self._last_s = round(self._last_s, 6)
-        if stamp_s is not None:
-            self._stamped_s = self._last_s
+            self._last_s = self._stamped_s = stamp_s + self._shift_s
         self._newest_s = max(self._newest_s, self._last_s)
-        return self._last_s
+        return round(self._last_s, 6)
 
     def _is_jump(self, time_s: float, is_keyframe: bool) -> bool:
         step_s = time_s - self._stamped_s
@@ -78,7 +77,7 @@ class Reckoner:
         step_s = time_s - self._newest_s
         if self._is_wall_clock and is_keyframe:
             return abs(step_s - 3600) < 5 or step_s > 86_400  # daylight saving begins, or the date is set
-        return step_s > (_LONGEST_PAUSE_S if is_keyframe else _LONGEST_DROPOUT_S)
+        return step_s > (LONGEST_PAUSE_S if is_keyframe else _LONGEST_DROPOUT_S)
 
 
 class PacketReader:
@@ -89,65 +88,70 @@ class PacketReader:
         self._container, self._stream, self._probe, self._others = container, stream, probe, others
         self._kind = kind_of(container)
         self._tick_s = float(stream.time_base or 0)
-        self._at_s = self._sought_s = 0.0
-        self._packets = self._read(None if self._kind in INDEXED else 0.0)
+        self._sought_s = 0.0
+        self.at_s = 0.0  # the time of the packet last read
+        self._packets = self._read(0.0)
 
     def __iter__(self) -> Iterator[Timed]:
         while (timed := next(self._packets, None)) is not None:
-            self._at_s = timed.time_s
+            self.at_s = timed.time_s
             yield timed
 
-    def skip_towards(self, time_s: float) -> bool:
-        """Move to somewhere before the keyframe that `time_s` needs, if that saves reading. True if it moved."""
-        if time_s <= self._sought_s or time_s - self._at_s < _WORTH_SEEKING_S:
+    def is_far_from(self, time_s: float) -> bool:
+        """Whether seeking gets to `time_s` with less reading than going on does."""
+        if time_s <= self._sought_s or time_s - self.at_s < _WORTH_SEEKING_S:
             return False
-        self._sought_s = time_s
-        return self._seek_by_time(time_s) if self._kind in INDEXED else self._seek_by_byte(time_s)
+        if not self._probe.is_indexed:
+            return self._point_before(time_s)[0] > self.at_s
+        index = self._stream.index_entries
+        entry = index.search_timestamp(self._ticks(time_s))
+        if self._kind != "mov" and not 0 <= entry < len(index) - 1:
+            return True  # the index is read only on seeking
+        return entry >= 0 and index[entry].timestamp > self._ticks(self.at_s)
 
-    def _seek_by_time(self, time_s: float) -> bool:
-        target = math.floor((min(time_s, self._probe.duration_s) + self._probe.origin_s) / self._tick_s)
-        if self._at_s > 0 and self._kind == "mov":
-            index = self._stream.index_entries
-            entry = index.search_timestamp(target)
-            if entry < 0 or index[entry].timestamp * self._tick_s - self._probe.origin_s <= self._at_s:
-                return False
+    def seek(self, time_s: float) -> None:
+        """Move to, or before, the keyframe that `time_s` needs. Frames still in the stream's decoder are lost."""
+        self._sought_s = time_s
+        if self._probe.is_indexed:
+            self._seek_by_time(time_s)
+        else:
+            start_s, byte = self._point_before(time_s)
+            with suppress(av.FFmpegError):
+                self._container.seek(byte, unsupported_byte_offset=True)
+                self._packets = self._read(start_s)
+
+    def _ticks(self, time_s: float) -> int:
+        return math.floor((min(time_s, self._probe.duration_s) + self._probe.origin_s + 1e-6) / self._tick_s)
+
+    def _point_before(self, time_s: float) -> tuple[float, int]:
+        # The point before last: between any two lies a keyframe, and enough packets for the reckoning to settle.
+        place = bisect_right(self._probe.seek_points, time_s, key=lambda point: point[0]) - 2
+        return self._probe.seek_points[place] if place >= 0 else (0.0, 0)
+
+    def _seek_by_time(self, time_s: float) -> None:
+        target = self._ticks(time_s)
         # A seek can land late: indexes go by decoding time, and may be damaged.
         for back_s in 0, 2, 16, 128, 1024, time_s + 1:
             try:
                 self._container.seek(target - math.ceil(back_s / self._tick_s), stream=self._stream)
             except av.FFmpegError:
                 continue
-            packets = self._read(None)
+            packets = self._read(0.0)
             first = next((t for t in packets if t.packet.is_keyframe and t.packet.stream is self._stream), None)
             if first is not None and (first.time_s <= time_s or back_s >= time_s):
                 self._packets = chain([first], packets)
-                return True
-        self._packets = self._read(None)
-        return True
+                return
 
-    def _seek_by_byte(self, time_s: float) -> bool:
-        # The point before last: between any two lies a keyframe, and enough packets for the reckoning to settle.
-        place = bisect_right(self._probe.seek_points, time_s, key=lambda point: point[0]) - 2
-        if place < 0 or self._probe.seek_points[place][0] <= self._at_s:
-            return False
-        start_s, byte = self._probe.seek_points[place]
-        try:
-            self._container.seek(byte, unsupported_byte_offset=True)
-        except av.FFmpegError:
-            return False
-        self._packets = self._read(start_s)
-        return True
-
-    def _read(self, reckon_from_s: float | None) -> Iterator[Timed]:
+    def _read(self, start_s: float) -> Iterator[Timed]:
         probe = self._probe
-        reckoner = Reckoner(probe.frame_s, reckon_from_s or 0.0, is_wall_clock=self._kind == "dhav")
-        time_s = (reckon_from_s or 0.0) - probe.frame_s
+        reckoner = Reckoner(probe.frame_s, start_s, is_wall_clock=self._kind == "dhav")
+        time_s = start_s - probe.frame_s
         for packet in demux(self._container, self._stream, *self._others):
             if not self._others or packet.stream is self._stream:
-                stamp = None if probe.rate_is_guessed else timestamp(packet, probe.stamped_in_stored_order)
+                stamp = None if probe.rate_is_guessed else timestamp(packet, self._kind, probe.stamped_in_stored_order)
                 stamp_s = None if stamp is None else stamp * self._tick_s
-                if reckon_from_s is not None:
-                    time_s = reckoner.time_s(stamp_s, packet.is_keyframe)
-                else:
+                if probe.is_indexed:
                     time_s = round(time_s + probe.frame_s if stamp_s is None else stamp_s - probe.origin_s, 6)
+                else:
+                    time_s = reckoner.time_s(stamp_s, packet.is_keyframe)
             yield Timed(time_s, packet)

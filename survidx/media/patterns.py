@@ -48,6 +48,7 @@ _BEFORE, _AFTER = r"(?P<before>.*?)(?<!\d)", r"(?P<after>.*)"
 _GAP = r"(?:[-_.,T ]{1,3}| at )"
 _ZONE = r"(?P<zone>Z(?![a-z])|[ _]?(?:UTC|GMT)(?:[-+]\d\d?(?::?[034][05])?)?(?![a-z])|\+[01]\d[-:_]?[034][05](?!\d))?"
 _CLOCK = (
+    r"(?!(?<!\d)00\d[1-46-9](?!\d))"  # 0001 is a counter
     r"(?P<hh>\d\d|\d(?=\D))(?P<mark>[-_.:h ]?){mm}(?:(?:(?P=mark)|m){ss}(?:s(?![a-z]))?"
     r"(?:[.,]?(?P<fraction>\d{3})(?!\d))?)?(?:(?!\d)|(?=20\d{12}))(?:[ _\u202f]?{ampm}(?![a-z]))?" + _ZONE
 )
@@ -95,7 +96,7 @@ DAY_FOLDERS = re.compile(
     re.ASCII,
 )
 WITHIN_DAY = _row(_BEFORE + r"(?=\d{6}|\d\d?[-_.:h]\d\d|(?<!.)\d{4}$)" + _CLOCK + _AFTER)
-WITHIN_HOUR = _row(r"{mm}(?:[-_.m]?{ss}s?)?")
+WITHIN_HOUR = _row(r"{mm}(?:[.m]{ss}s?)?")
 
 
 @lru_cache(maxsize=256)

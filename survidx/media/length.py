@@ -1,0 +1,137 @@
+"""Measure how long a video really is, and whether its end is missing. Nothing is decoded."""
+
+import os
+import statistics
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from survidx.media.container import kind_of, open_video
+from survidx.media.packets import LONGEST_PAUSE_S, PacketReader, demux
+from survidx.records import Probe
+
+SEEK_POINT_EVERY_S = 60.0
+CUT_SHORT = "the file is cut short; copy or export it again"
+_SETTLING_S = 5.0  # after a jump to a byte, timestamps can be trusted again this much later
+_LEAST_BYTES_PER_S = 4000  # an hour that is smaller than this may be a leap of the clock
+
+
+def spacing_s(times_s: Sequence[float | None]) -> float | None:
+    """The usual time from one frame to the next, where some frames may have no time."""
+    known = [(place, time_s) for place, time_s in enumerate(times_s) if time_s is not None]
+    ordered = zip((place for place, _ in known), sorted(time_s for _, time_s in known), strict=True)
+    steps = [(t1 - t0) / (n1 - n0) for (n0, t0), (n1, t1) in pairwise(ordered) if t1 - t0 > 1e-4]
+    return statistics.median_low(steps) if steps else None
+
+
+def measure_ending(path: str, container: InputContainer, stream: VideoStream, found: Probe) -> Probe | None:
+    """Complete the probe of an indexed file from its last keyframe on. None if the index is no help."""
+    promised_s = _promised_s(container, stream, found)
+    try:
+        container.seek(int((found.origin_s + promised_s) / (stream.time_base or 1)), stream=stream)
+    except (av.FFmpegError, OverflowError):
+        return None
+    measured = _measure(path, container, stream, found)
+    if kind_of(container) == "mov":  # by the count of frames, has the clock leapt forward or back?
+        counted_s = len(stream.index_entries) * found.frame_s
+        is_odd = measured.duration_s > counted_s + LONGEST_PAUSE_S or _steps_back(stream, counted_s, measured)
+    else:
+        is_odd = measured.duration_s > max(LONGEST_PAUSE_S, os.path.getsize(path) / _LEAST_BYTES_PER_S)
+    return None if is_odd or not measured.duration_s else measured
+
+
+def measure_whole(path: str, found: Probe) -> Probe:
+    """Complete a probe by reading every packet."""
+    with open_video(path) as (container, stream):
+        reckoned = _measure(path, container, stream, replace(found, is_indexed=False))
+    if found.is_indexed:
+        with open_video(path) as (container, stream):
+            indexed = _measure(path, container, stream, found)
+        if abs(indexed.duration_s - reckoned.duration_s) < 1:
+            return indexed
+        return replace(reckoned, damage="", missing_s=0.0, seek_points=())  # its header counted the leaps
+    return reckoned
+
+
+def _steps_back(stream: VideoStream, counted_s: float, measured: Probe) -> bool:
+    if counted_s < measured.duration_s + 1:
+        return False
+    return any(later.timestamp < earlier.timestamp for earlier, later in pairwise(stream.index_entries))
+
+
+def _measure(path: str, container: InputContainer, stream: VideoStream, found: Probe) -> Probe:
+    """Read from the present position to the end."""
+    kind, promised_s = kind_of(container), _promised_s(container, stream, found)
+    last_times_s: deque[float] = deque(maxlen=17)
+    points: list[tuple[float, int]] = []
+    point_s, is_settled, has_keyframe, ends_torn = 0.0, False, False, False
+    for time_s, packet in PacketReader(container, stream, found):
+        ends_torn = packet.is_corrupt
+        if not packet.is_discard:
+            last_times_s.append(time_s)
+        if not found.is_indexed and time_s >= point_s + _SETTLING_S:
+            if _can_resume_at(kind, found, packet):
+                is_settled = True
+                if has_keyframe and time_s >= point_s + SEEK_POINT_EVERY_S:
+                    points.append((time_s, packet.pos or 0))
+                    point_s, is_settled, has_keyframe = time_s, False, False
+            has_keyframe |= is_settled and packet.is_keyframe
+    if not last_times_s:
+        return found
+    duration_s = round(max(last_times_s) + (spacing_s(sorted(last_times_s)[-6:]) or found.frame_s), 6)
+    slack_s = max(1.0, 3 * found.frame_s)
+    is_cut = ends_torn or (promised_s > duration_s + slack_s and _falls_short(path, container, stream, slack_s))
+    is_cut |= kind == "mpegts" and all(os.path.getsize(path) % size for size in (188, 192, 204))
+    return replace(
+        found,
+        duration_s=duration_s,
+        seek_points=tuple(points),
+        damage=CUT_SHORT if is_cut else "",
+        missing_s=round(max(promised_s - duration_s, 0.0), 6) if is_cut else 0.0,
+    )
+
+
+def _can_resume_at(kind: str, found: Probe, packet: "av.Packet[Any]") -> bool:
+    if packet.pos is None:
+        return False
+    if kind == "dhav":  # only a second's first frame gets the same timestamp wherever reading began
+        return (packet.pts or 0) % 1000 == 0
+    return found.rate_is_guessed or packet.pts is not None
+
+
+def _promised_s(container: InputContainer, stream: VideoStream, found: Probe) -> float:
+    """The length of the video by its header, or 0."""
+    kind, tick_s = kind_of(container), float(stream.time_base or 0)
+    if kind == "avi":
+        return stream.frames * tick_s
+    if kind == "mov":
+        index = stream.index_entries
+        last = next((index[place] for place in reversed(range(len(index))) if not index[place].is_discard), None)
+        return max(0.0, last.timestamp * tick_s - found.origin_s + found.frame_s) if last else 0.0
+    if kind in {"matroska", "asf"}:
+        return max(0.0, (container.duration or 0) / av.time_base - found.origin_s)
+    return 0.0
+
+
+def _falls_short(path: str, container: InputContainer, stream: VideoStream, slack_s: float) -> bool:
+    """Whether a picture that ends before the header's time is a cut, and not a held frame or longer sound."""
+    if kind_of(container) == "mov":
+        return True
+    if kind_of(container) == "avi":
+        with open(path, "rb") as file:
+            while (chunk := file.read(8)).startswith(b"RIFF"):
+                file.seek(int.from_bytes(chunk[4:], "little"), os.SEEK_CUR)
+            return file.tell() > os.path.getsize(path)
+    end_s = (container.duration or 0) / av.time_base
+    try:
+        container.seek(int(end_s / (stream.time_base or 1)), stream=stream)
+    except (av.FFmpegError, OverflowError):
+        return True
+    ends_s = (((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0) for packet in demux(container))
+    return max(ends_s, default=0) < end_s - slack_s
