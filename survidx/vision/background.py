@@ -2,30 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from survidx.records import Detection, Image
-from survidx.vision import boxes, light
+from survidx.vision import boxes, light, opening, planes
 from survidx.vision.blobs import Blob, Evidence, find_blobs
 from survidx.vision.boxes import Rect
-from survidx.vision.light import Planes, difference, flat, typical_difference
+from survidx.vision.planes import SQUARE, Plane, Planes, difference, flat, typical_difference
+
+SUDDEN_LIGHT = 8  # the typical difference from which relighting is not trusted with every detail
 
 _WORKING_PIXELS = 384 * 216
-_MIN_CONTRAST = 15.0  # levels of 255, in a bright scene; lower finds fainter people and more compression noise
-_RESTLESS_FACTOR = 3.0  # how many of a pixel's usual changes it takes to count
+_MIN_CONTRAST = 18.0  # levels of 255, in a bright scene; lower finds fainter people and more compression noise
+_RESTLESS_FACTOR = 3.5  # how many of a pixel's usual changes it takes to count
 _SCENE_MEMORY_S = 4.0
 _RESTLESS_MEMORY_S = 10.0
-_NEW_LIGHT = 3  # typical difference from which the scene is relit
-SUDDEN_LIGHT = 8  # and from which relighting is not trusted to get every detail right
+_NEW_LIGHT = 3  # the typical difference from which the scene is relit
+_GRAIN = 5  # the noise, in levels, from which pictures are smoothed
+_SHAKEN_SHARE = 0.003  # with less unexplained change than this, the camera has not moved
 _BLINDED_SHARE = 0.7
-
-# In the logarithm, light adds the same to every channel, whatever it falls on. One unit is about 2%.
-_LOG = np.round(48 * np.log1p(np.arange(256) / 20)).astype(np.uint8)
-_SQUARE_3, _SQUARE_5 = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +33,18 @@ class Sight:
     shake: tuple[float, float]  # add this to get back to where things are in the picture as filmed
     scene: Planes  # the background in this picture's light
     light_change: float  # in levels of 255
-    stir: NDArray[Any]  # the difference from the picture before
-    threshold: NDArray[Any]
-    mask: NDArray[Any]
+    stir: Plane  # the difference from the picture before
+    threshold: Plane
+    mask: Plane
     blobs: list[Blob]
-    ghosts: list[Blob]  # places where the background holds something that has left
+    ghosts: list[Blob]  # places where the background is out of date
     is_blinded: bool  # too little resembles the background to tell
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
     """The size in which motion is found; the same area for all footage, so that filters are shares of the frame."""
     scale = (_WORKING_PIXELS / (width * height)) ** 0.5
-    return max(16, 8 * round(width * scale / 8)), max(16, 2 * round(height * scale / 2))
+    return max(16, 8 * round(width * scale / 8)), max(16, 8 * round(height * scale / 8))
 
 
 class Background:
@@ -55,22 +52,24 @@ class Background:
 
     def __init__(self, samples: Sequence[Image], detection: Detection) -> None:
         """Start from pictures some seconds apart, which may all have people in them."""
-        pictures = [light.to_planes(sample) for sample in samples]
+        pictures = [planes.split(sample) for sample in samples]
         rows, columns = pictures[0].shape[1:]
         self._detection = detection
-        self._watched = np.full((rows, columns), 255, np.uint8)
+        self._watched: Plane = np.full((rows, columns), 255, np.uint8)
         for x, y, w, h in detection.ignore:
             self._watched[boxes.window((x * columns, y * rows, (x + w) * columns, (y + h) * rows))] = 0
+        self._free = self._outside([])
 
         alike = [picture for picture in pictures if typical_difference(picture, pictures[0]) < SUDDEN_LIGHT]
-        pictures = [_matched(picture, pictures[0]) for picture in (alike if len(alike) >= 3 else pictures)]
-        self._mean = flat(_quantile(pictures, 0.5)).astype(np.float32)
-        steps = [difference(a, b) for a, b in zip(pictures, pictures[1:] or pictures, strict=False)]
-        self._restless: NDArray[Any] = _quantile(steps, 0.3).astype(np.float32)
-        # The median holds whoever stood longest; a sample from when they were away shows them to be a ghost.
+        pictures = [light.match(picture, pictures[0]) for picture in (alike if len(alike) >= 3 else pictures)]
+        self._is_grainy = np.median([planes.grain(picture, pictures[0]) for picture in pictures]) >= _GRAIN
+        pictures = [self._smoothed(picture) for picture in pictures]
+        self._mean, self._restless = opening.consensus(pictures)
+        self._lessons = 0
+        # The consensus holds whoever stood longest; a sample from when they were away shows them to be a ghost.
         for self._previous in pictures:
             sight = self._compare(self._previous, self._scene(), (0.0, 0.0), 0.0)
-            self._absorb(sight, sight.ghosts, self._outside([]))
+            self._absorb(sight, sight.ghosts, self._free)
         self._previous = pictures[0]
 
     def image(self) -> Image:
@@ -78,8 +77,11 @@ class Background:
 
     def look(self, image: Image) -> Sight:
         """Compare a picture with the background, which stays as it is."""
-        picture, scene, light_change = light.to_planes(image), self._scene(), 0.0
-        picture, shake = light.steady(scene, picture)
+        picture, scene = self._smoothed(planes.split(image)), self._scene()
+        shake, light_change = (0.0, 0.0), 0.0
+        unexplained = planes.above(cv2.absdiff(picture[1], scene[1]), _MIN_CONTRAST) & self._free
+        if cv2.countNonZero(unexplained) > _SHAKEN_SHARE * unexplained.size:
+            picture, shake = light.steady(scene, picture)
         if (gap := typical_difference(picture, scene)) >= _NEW_LIGHT:
             relit = light.relight(scene, picture)
             if typical_difference(picture, relit) < 0.75 * gap:
@@ -91,83 +93,57 @@ class Background:
     ) -> None:
         """Take in a picture, except where `held`. `travellers` do not count as restless; `settled` become scene."""
         if sight.light_change:
-            self._mean = flat(sight.scene).astype(np.float32)
+            self._mean = sight.scene.astype(np.float32)
+        self._free, untravelled = self._outside(held), self._outside(travellers)
+        gain = light.shading(sight.scene, sight.picture, self._free & ~sight.mask)
         rate = min(1.0, max(elapsed_s / _SCENE_MEMORY_S, sight.light_change / SUDDEN_LIGHT, sight.is_blinded))
-        free, untravelled = self._outside(held), self._outside(travellers)
-        for plane, mean in zip(sight.picture, self._mean.reshape(sight.picture.shape), strict=True):
-            cv2.accumulateWeighted(plane, mean, rate, free)
+        for plane, mean in zip(sight.picture, self._mean, strict=True):
+            if gain is not None:
+                np.minimum(mean * gain, 255, out=mean)
+            cv2.accumulateWeighted(plane, mean, rate, self._free)
         self._absorb(sight, [*sight.ghosts, *settled], untravelled)
-        if not (sight.is_blinded or sight.light_change):
+        if not sight.is_blinded and sight.light_change < _NEW_LIGHT:
+            self._lessons += 1
             stir = cv2.min(sight.stir, sight.threshold)  # so that one passer-by teaches little
-            rate = min(elapsed_s / _RESTLESS_MEMORY_S, 0.05)
+            rate = max(1 / (self._lessons + 6), min(elapsed_s / _RESTLESS_MEMORY_S, 0.05))
             cv2.accumulateWeighted(stir, self._restless, rate, untravelled)
         self._previous = sight.picture
 
     def _scene(self) -> Planes:
-        return cv2.convertScaleAbs(self._mean).reshape(3, *self._watched.shape)
+        return cv2.convertScaleAbs(flat(self._mean)).reshape(self._mean.shape)
 
-    def _outside(self, rects: Iterable[Rect]) -> NDArray[np.uint8]:
-        outside = np.ones_like(self._watched)
+    def _smoothed(self, picture: Planes) -> Planes:
+        return np.array([cv2.blur(plane, (3, 3)) for plane in picture]) if self._is_grainy else picture
+
+    def _outside(self, rects: Iterable[Rect]) -> Plane:
+        outside = np.full_like(self._watched, 255)
         for rect in rects:
             outside[boxes.window(boxes.padded(rect, 2 + 0.06 * boxes.height(rect)))] = 0
         return outside
 
-    def _absorb(self, sight: Sight, blobs: Iterable[Blob], allowed: NDArray[np.uint8]) -> None:
+    def _absorb(self, sight: Sight, blobs: Iterable[Blob], allowed: Plane) -> None:
         for blob in blobs:
-            where = (slice(None), *boxes.window(boxes.padded(blob.extent, 2)))
-            np.copyto(
-                self._mean.reshape(sight.picture.shape)[where], sight.picture[where], where=allowed[where[1:]] > 0
-            )
+            rows, columns = boxes.window(boxes.padded(blob.extent, 2))
+            np.copyto(self._mean[:, rows, columns], sight.picture[:, rows, columns], where=allowed[rows, columns] > 0)
 
     def _compare(self, picture: Planes, scene: Planes, shake: tuple[float, float], light_change: float) -> Sight:
         sensitivity = self._detection.sensitivity
-        dimness = min(1.0, 0.5 + float(scene[1, ::8, ::8].mean()) / 160)
+        dimness = min(1.0, 0.4 + float(scene[1, ::8, ::8].mean()) / 160)
         floor = _MIN_CONTRAST * dimness + (2 * typical_difference(picture, scene) if light_change else 0)
-        restless = cv2.convertScaleAbs(self._restless, alpha=_RESTLESS_FACTOR / sensitivity, beta=floor / sensitivity)
-        threshold = cv2.blur(cv2.dilate(restless, _SQUARE_3), (3, 3))
+        restless = cv2.blur(cv2.dilate(cv2.convertScaleAbs(self._restless, alpha=_RESTLESS_FACTOR), SQUARE), (3, 3))
+        threshold = cv2.LUT(restless, cv2.convertScaleAbs(np.hypot(np.arange(256), floor) / sensitivity))
         if shake != (0.0, 0.0):  # edges never fall back exactly into place
-            threshold = cv2.addWeighted(threshold, 1, _contrast(scene[1]), 0.3, 0)
-        changed = cv2.compare(difference(picture, scene), threshold, cv2.CMP_GT)
+            threshold = cv2.addWeighted(threshold, 1, planes.contrast(scene[1]), 0.3, 0)
+        changed: Plane = cv2.compare(difference(picture, scene), threshold, cv2.CMP_GT) & self._watched
         stir = difference(picture, self._previous)
         is_blinded = cv2.countNonZero(changed) > _BLINDED_SHARE * changed.size
-        mask = cv2.medianBlur(changed & self._watched, 3)
+        mask: Plane = cv2.medianBlur(changed, 3)
         blobs: list[Blob] = []
         if not is_blinded and cv2.countNonZero(mask):
-            solid, sharp = _unlike_light(picture, scene, sensitivity)
-            mask = cv2.morphologyEx(mask & (solid | cv2.dilate(sharp, _SQUARE_3)), cv2.MORPH_CLOSE, _SQUARE_3)
-            evidence = Evidence(picture, scene, mask, solid, sharp, cv2.compare(stir, threshold, cv2.CMP_GT))
+            solid, sharp = light.unlike_light(scene, picture, sensitivity)
+            mask = cv2.morphologyEx(mask & (solid | cv2.dilate(sharp, SQUARE)), cv2.MORPH_CLOSE, SQUARE)
+            stirring = cv2.compare(stir, threshold, cv2.CMP_GT)
+            evidence = Evidence(picture, scene, mask, solid, sharp, stirring, planes.above(restless, 1.5 * floor))
             blobs = find_blobs(evidence, self._detection.min_height * len(mask))
         things, ghosts = [b for b in blobs if not b.is_ghost], [b for b in blobs if b.is_ghost]
         return Sight(picture, shake, scene, light_change, stir, threshold, mask, things, ghosts, is_blinded)
-
-
-def _unlike_light(picture: Planes, scene: Planes, sensitivity: float) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Two masks of what no shadow or lamp would do: change the hue or darken deeply, and make a sharp edge."""
-    ratio = cv2.addWeighted(cv2.LUT(flat(picture), _LOG), 1, cv2.LUT(flat(scene), _LOG), -1, 128).reshape(scene.shape)
-    hue_change = cv2.subtract(light.strongest(ratio), cv2.min(cv2.min(ratio[0], ratio[1]), ratio[2]))
-    solid = cv2.compare(hue_change, 10, cv2.CMP_GT) | cv2.compare(ratio[1], 128 - 33, cv2.CMP_LT)
-    edge = cv2.max(_contrast(ratio[1]), _contrast(cv2.subtract(ratio[2] // 2 + 64, ratio[0] // 2)))
-    return solid, cv2.compare(edge, 7 / sensitivity, cv2.CMP_GT)
-
-
-def _contrast(plane: NDArray[Any]) -> NDArray[Any]:
-    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _SQUARE_3)
-
-
-def _matched(picture: Planes, reference: Planes) -> Planes:
-    if typical_difference(picture, reference) >= _NEW_LIGHT:
-        picture = light.relight(picture, reference)
-    return light.steady(reference, picture)[0]
-
-
-def _quantile(pictures: Sequence[NDArray[Any]], share: float) -> NDArray[Any]:
-    """Per pixel, by sorting whole pictures at once, which is many times quicker than NumPy's median."""
-    ranked = list(pictures)
-    rank = int(share * len(ranked))
-    for done in range(rank + 1):
-        for other in range(done + 1, len(ranked)):
-            ranked[done], ranked[other] = (
-                np.minimum(ranked[done], ranked[other]),
-                np.maximum(ranked[done], ranked[other]),
-            )
-    return ranked[rank]

@@ -1,7 +1,7 @@
 """From a mask of changed pixels to boxes around things, without their shadows and one for each walker."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from survidx.vision import boxes
 from survidx.vision.boxes import Rect
-from survidx.vision.light import Planes
+from survidx.vision.planes import SQUARE, Plane, Planes
 
 STRIPES = 6
 _MIN_SHARP_OUTLINE = 0.4  # light and cloud shadows fade out; things end at an edge
@@ -27,10 +27,11 @@ class Evidence:
 
     picture: Planes
     scene: Planes
-    mask: NDArray[Any]  # changed
-    solid: NDArray[Any]  # changed in a way that a shadow cannot
-    sharp: NDArray[Any]  # the change has an edge here
-    stirring: NDArray[Any]  # differs from the picture before
+    mask: Plane  # changed
+    solid: Plane  # changed in a way that a shadow cannot
+    sharp: Plane  # the change has an edge here
+    stirring: Plane  # differs from the picture before
+    restless: Plane  # never keeps still, like leaves
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class Blob:
     extent: Rect  # with its shadow
     pixels: float
     stir: float  # the share of its pixels that differ from the picture before
+    clutter: float  # the share that lies where the scene never keeps still
     colour: NDArray[np.float32]  # (STRIPES, 3): mean BGR from head to foot
     is_ghost: bool = False  # nothing is there: the background is out of date
 
@@ -55,7 +57,7 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         where = np.s_[top:bottom, left:right]
         shape = np.zeros((bottom - top, right - left), np.uint8)
         cv2.drawContours(shape, stack, -1, 255, cv2.FILLED, offset=(-left, -top))
-        stir = cv2.mean(evidence.stirring[where], shape)[0] / 255
+        stir, clutter = (cv2.mean(mask[where], shape)[0] / 255 for mask in (evidence.stirring, evidence.restless))
         is_ghost = _is_see_through(evidence, where, shape)
         is_ghost = is_ghost or (stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence))
         for columns in _figures(shape, evidence.solid[where]):
@@ -64,7 +66,7 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
                 figure = shape[rows[0] : rows[-1] + 1, columns]
                 box = left + columns.start, top + int(rows[0]), left + columns.stop, top + int(rows[-1]) + 1
                 colour = _stripes(evidence.picture[:, box[1] : box[3], box[0] : box[2]], figure)
-                blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, colour, is_ghost))
+                blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, clutter, colour, is_ghost))
     return blobs
 
 
@@ -74,10 +76,10 @@ def fuse(blobs: Sequence[Blob]) -> Blob:
         return blobs[0]
     largest, pixels = max(blobs, key=lambda blob: blob.pixels), sum(blob.pixels for blob in blobs)
     rect, extent = boxes.union(b.rect for b in blobs), boxes.union(b.extent for b in blobs)
-    return Blob(rect, extent, pixels, sum(b.stir * b.pixels for b in blobs) / pixels, largest.colour)
+    return replace(largest, rect=rect, extent=extent, pixels=pixels)
 
 
-def _is_sharp(outline: NDArray[Any], sharp: NDArray[Any]) -> bool:
+def _is_sharp(outline: NDArray[Any], sharp: Plane) -> bool:
     x, y = outline[:, 0].T
     inner = (x > 0) & (y > 0) & (x < sharp.shape[1] - 1) & (y < sharp.shape[0] - 1)
     return bool(np.count_nonzero(sharp[y, x] & inner) >= _MIN_SHARP_OUTLINE * np.count_nonzero(inner))
@@ -106,7 +108,7 @@ def _stack(outlines: Sequence[NDArray[Any]]) -> list[tuple[Rect, list[NDArray[An
 
 def _is_see_through(evidence: Evidence, where: tuple[slice, slice], shape: NDArray[np.uint8]) -> bool:
     """Whether the background's own pattern still shows: a lamp lights the scene, while a thing hides it."""
-    inside = cv2.erode(shape & evidence.mask[where], None, borderValue=(0,))
+    inside = cv2.erode(shape & evidence.mask[where], SQUARE, borderValue=(0,))
     if cv2.countNonZero(inside) < _MIN_PATTERN_PIXELS:
         return False
     now, before = (
@@ -131,7 +133,7 @@ def _has_left(outline: NDArray[Any], evidence: Evidence) -> bool:
     return edge(evidence.scene) > _GHOST_EDGE_RATIO * edge(evidence.picture)
 
 
-def _figures(shape: NDArray[np.uint8], solid: NDArray[Any]) -> Iterator[slice]:
+def _figures(shape: NDArray[np.uint8], solid: Plane) -> Iterator[slice]:
     """The columns of each upright figure. A shadow lies flat, and between two walkers there is a valley."""
     filled, firm = (cv2.reduce(m, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)[0] / 255 for m in (shape, shape & solid))
     weight = firm + _SHADOW_WEIGHT * (filled - firm)

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from survidx.vision import boxes, likeness
+from survidx.vision import boxes, kind, likeness
 from survidx.vision.pieces import Piece
 from survidx.vision.routes import Route, trace
 
 _MAX_HIDDEN_S = 3.0
+_MAX_TWICE_S = 0.45
 _MAX_IN_GROUP_S = 40.0
 _MAX_GROUPS_SEARCHED = 60
 _GROUP_BULK = 1.45
@@ -74,7 +75,8 @@ def _is_group(piece: Piece, bulk: dict[Piece, float]) -> bool:
     for relatives in piece.parents, piece.children:
         if len(relatives) > 1 and bulk[piece] > 1.2 * max(1.0, *(min(bulk[r], 1.2) for r in relatives)):
             return True
-    return bulk[piece] > _GROUP_BULK and bool(piece.parents or piece.children)
+    is_vehicle = kind.is_vehicle_like(piece.blobs[len(piece.blobs) // 2])
+    return bulk[piece] > _GROUP_BULK and bool(piece.parents or piece.children) and not is_vehicle
 
 
 def _is_explained(chain: Sequence[Piece], routes: Sequence[Route]) -> bool:
@@ -95,9 +97,13 @@ def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
     for before in singles:
         end_s, leaving = before.times_s[-1], _motion(before, -1)
         ways = _ways_through_groups(before, alone)
-        soon = singles[bisect.bisect_right(starts_s, end_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
+        # Passing a post, somebody shows on both of its sides for a moment.
+        from_s = end_s if before.children else max(end_s - _MAX_TWICE_S, before.times_s[len(before.blobs) // 2])
+        soon = singles[bisect.bisect_right(starts_s, from_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
         for after in dict.fromkeys([*ways, *soon]):
-            gap_s = after.times_s[0] - end_s
+            gap_s = max(0.0, after.times_s[0] - end_s)
+            if not gap_s and (after.parents or after.times_s[-1] <= end_s):
+                continue
             tall = max(boxes.height(before.rect), boxes.height(after.blobs[0].rect))
             way = entries[after][0] - leaving[0]
             misses = [math.hypot(*(way - velocity * gap_s)) / tall for velocity in (leaving[1], entries[after][1])]

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from survidx.vision import boxes
+from survidx.vision.blobs import Blob
 from survidx.vision.routes import Route
 
 _MIN_DURATION_S = 0.75
 _MIN_SIGHTINGS = 3
+_MAX_SWERVE = 0.4  # from one picture to the next, in its own sizes
 
 
 def is_real(route: Route, size: tuple[int, int]) -> bool:
@@ -14,11 +17,17 @@ def is_real(route: Route, size: tuple[int, int]) -> bool:
     if len(times_s) < _MIN_SIGHTINGS or times_s[-1] - times_s[0] < _MIN_DURATION_S:
         return False
     extent = float(np.median(np.sqrt((rects[:, 2:] - rects[:, :2]).prod(axis=1))))
-    centres = (route.rects[:, :2] + route.rects[:, 2:]) / 2
-    travel = float(np.hypot(*np.ptp(centres, axis=0)))
-    velocities = np.diff(centres, axis=0) / np.diff(route.times_s)[:, None]
-    swerve = np.linalg.norm(np.diff(velocities, axis=0), axis=1) * np.diff(route.times_s)[1:]
-    return travel > min(1.0 * extent, 0.2 * size[1]) and float(np.median(swerve)) < 0.4 * extent
+    centres = (rects[:, :2] + rects[:, 2:]) / 2
+    steps_s = np.diff(times_s)
+    swerves = np.linalg.norm(np.diff(np.diff(centres, axis=0) / steps_s[:, None], axis=0), axis=1)
+    is_smooth = np.median(swerves * np.minimum(steps_s[1:], steps_s[:-1])) < _MAX_SWERVE * extent
+    needed = max(min(extent, 0.2 * size[1]), 0.4 * size[1] * route.clutter)
+    return bool(is_smooth and np.hypot(*np.ptp(centres, axis=0)) > needed)
+
+
+def is_vehicle_like(blob: Blob) -> bool:
+    """Wider and more solid than any group of walkers."""
+    return boxes.width(blob.rect) > 1.4 * boxes.height(blob.rect) and blob.pixels > 0.55 * boxes.area(blob.rect)
 
 
 def is_person(route: Route, size: tuple[int, int]) -> bool:

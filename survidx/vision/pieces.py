@@ -68,7 +68,9 @@ class Piece:
         size = math.sqrt(boxes.area(blob.rect))
         if self.rest is None or math.hypot(*_step(self.rest[1], blob.rect)) > 0.25 * size:
             self.rest = time_s, blob.rect
-        self.has_travelled |= len(self.blobs) > 2 and _has_gone(self.blobs[0].rect, blob.rect, size)
+        if not self.has_travelled and len(self.blobs) > 2:
+            clutter = max(self.blobs[0].clutter, blob.clutter)
+            self.has_travelled = _has_gone(self.blobs[0].rect, blob.rect, size * (1 + 3 * clutter))
 
 
 def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob]) -> tuple[list[Piece], list[Piece]]:
@@ -90,7 +92,8 @@ def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob]) -> tuple[l
             owners[0].extend(time_s, blob)
             lasting.append(owners[0])
             continue
-        piece = Piece([time_s], [blob], owners, has_travelled=any(owner.has_travelled for owner in owners))
+        is_heir = any(o.has_travelled and blob.pixels > _MINOR_SHARE * o.blobs[-1].pixels for o in owners)
+        piece = Piece([time_s], [blob], owners, has_travelled=is_heir and blob.clutter < 0.8)
         for owner in owners:
             owner.children.append(piece)
         if len(owners) == 1:
@@ -103,8 +106,12 @@ def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -
     """For each blob, the pieces that may have become it. Each blob and each piece names its best partner."""
     fits = []
     for piece, rect in expected.items():
+        swept = boxes.union([rect, piece.rect])
         for blob in blobs:
-            if (share := boxes.overlap(rect, blob.rect)) > _MIN_OVERLAP:
+            if not boxes.overlap(swept, blob.rect):
+                continue
+            share = max(boxes.overlap(rect, blob.rect), 0.7 * boxes.overlap(piece.rect, blob.rect))  # they may stop
+            if share > _MIN_OVERLAP:
                 sizes = boxes.area(rect), boxes.area(blob.rect)
                 fits.append((share * math.sqrt(min(sizes) / max(sizes)), piece, blob))
     claims: dict[Blob, list[Piece]] = {blob: [] for blob in blobs}

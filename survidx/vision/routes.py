@@ -19,6 +19,7 @@ class Route:
     rects: Rects
     is_seen: NDArray[np.bool_]  # alone, rather than interpolated
     crops: list[Crop]
+    clutter: float  # the share of its sightings that lies where the scene never keeps still
 
     def at(self, times_s: Sequence[float] | NDArray[np.float64]) -> Rects:
         return _interpolate(np.asarray(times_s), self.times_s, self.rects)
@@ -32,13 +33,17 @@ def trace(pieces: Sequence[Piece], groups: Sequence[Sequence[Piece]]) -> Route:
         if after:
             legs.append((np.array(after.times_s), after.rects(), True))
     known_s, rects = np.concatenate([leg[0] for leg in legs]), np.concatenate([leg[1] for leg in legs])
-    seen_s = np.concatenate([leg[0] for leg in legs if leg[2]])
+    is_new = np.diff(np.maximum.accumulate(known_s), prepend=-np.inf) > 0  # pieces may overlap for a moment
+    seen_s = known_s[is_new & np.concatenate([np.full(len(leg[0]), leg[2]) for leg in legs])]
+    known_s, rects = known_s[is_new], rects[is_new]
     steps = np.ceil(np.diff(known_s) / _MAX_STEP_S - 1e-6).astype(int)
     between = [np.linspace(known_s[i], known_s[i + 1], steps[i] + 1)[1:-1] for i in np.flatnonzero(steps > 1)]
     times_s = np.sort(np.concatenate([known_s, *between]))
     is_seen = np.zeros(len(times_s), bool)
     is_seen[np.searchsorted(times_s, seen_s)] = True
-    return Route(times_s, _interpolate(times_s, known_s, rects), is_seen, [c for p in pieces for c in p.crops])
+    crops = [crop for piece in pieces for crop in piece.crops]
+    clutter = float(np.mean([blob.clutter for piece in pieces for blob in piece.blobs]))
+    return Route(times_s, _interpolate(times_s, known_s, rects), is_seen, crops, clutter)
 
 
 def side_by_side(routes: Sequence[Route]) -> tuple[tuple[int, int], ...]:

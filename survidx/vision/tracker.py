@@ -14,7 +14,8 @@ from survidx.vision.routes import Route, side_by_side
 
 Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in shares of the frame
 
-HOLD_S = 60.0  # what rests for longer is scenery: a parked car, a moved chair
+HOLD_S = 60.0  # what rests for longer is scenery: a moved chair, a parcel
+_PARKED_S = 5.0  # a car becomes scenery sooner, so that people are seen in front of it
 _APPARITION_S = 0.9  # what turns up from nowhere and does not stir for this long is a lamp or a ghost
 _MAX_GAP_S = 3.0  # no track crosses a longer gap in the footage
 _CROP_INTERVAL_S = 0.39
@@ -72,9 +73,11 @@ class Tracker:
         return tuple(self._track(route, width, height) for route in routes), side_by_side(routes)
 
     def _has_settled(self, piece: Piece) -> bool:
-        if piece.resting_s > HOLD_S:
+        is_parked = kind.is_vehicle_like(piece.blobs[-1]) and piece.blobs[-1].stir < 0.002
+        if piece.resting_s > (_PARKED_S if is_parked else HOLD_S):
             return True
-        came_from_nowhere = not (piece.has_travelled or piece.parents or piece.times_s[0] == self._first_s)
+        came_from_nowhere = not (piece.has_travelled or piece.times_s[0] == self._first_s)
+        came_from_nowhere &= all(piece.blobs[0].pixels < 0.25 * parent.blobs[-1].pixels for parent in piece.parents)
         return came_from_nowhere and piece.resting_s > _APPARITION_S and max(b.stir for b in piece.blobs[1:]) < 0.05
 
     def _take_crop(self, piece: Piece, sight: Sight, cut: Cutter) -> None:

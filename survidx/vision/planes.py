@@ -1,0 +1,76 @@
+"""Arithmetic on small pictures kept as one plane per channel, which is what OpenCV is quickest at."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.records import Image
+
+Plane = NDArray[Any]  # (height, width); masks are 0 or 255
+Planes = NDArray[Any]  # (3, height, width): blue, green and red from 0 to 255
+
+SQUARE = np.ones((3, 3), np.uint8)
+
+
+def split(image_bgr: Image) -> Planes:
+    planes = np.empty((3, *image_bgr.shape[:2]), np.uint8)
+    cv2.split(image_bgr, list(planes))
+    return planes
+
+
+def flat(planes: Planes) -> Plane:
+    """The planes below each other, so that one call treats all three."""
+    return planes.reshape(-1, planes.shape[2])
+
+
+def above(plane: Plane, level: float) -> Plane:
+    return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1]
+
+
+def contrast(plane: Plane) -> Plane:
+    """The range of levels around each pixel."""
+    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, SQUARE)
+
+
+def strongest(planes: Planes) -> Plane:
+    return cv2.max(cv2.max(planes[0], planes[1]), planes[2])
+
+
+def difference(a: Planes, b: Planes) -> Plane:
+    """For each pixel, how far apart two pictures are in the channel that differs most."""
+    return strongest(cv2.absdiff(flat(a), flat(b)).reshape(a.shape))
+
+
+def coarse(plane: Plane) -> Plane:
+    """Means of 8 by 8 pixels. Three halvings are quicker than one step."""
+    for _ in range(3):
+        plane = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return plane
+
+
+def typical_difference(a: Planes, b: Planes) -> float:
+    """The median difference of light, which neither noise nor things that fill under half the picture raise."""
+    return middle(cv2.absdiff(coarse(flat(a)), coarse(flat(b))).reshape(3, -1).max(axis=0))
+
+
+def grain(a: Planes, b: Planes) -> float:
+    """The median difference of single pixels: noise, between pictures of one scene in one light."""
+    return middle(difference(a, b)[::5, ::5].ravel())
+
+
+def middle(values: NDArray[Any]) -> float:
+    """The upper median, at a fraction of the cost of `np.median`."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def quantile(pictures: Sequence[NDArray[Any]], share: float) -> NDArray[Any]:
+    """For each pixel, by sorting whole pictures at once, which is many times quicker than `np.quantile`."""
+    ranked = list(pictures)
+    rank = int(share * len(ranked))
+    for low in range(rank + 1):
+        for high in range(low + 1, len(ranked)):
+            ranked[low], ranked[high] = np.minimum(ranked[low], ranked[high]), np.maximum(ranked[low], ranked[high])
+    return ranked[rank]
