@@ -16,7 +16,9 @@ _PLAIN_WORD = re.compile(
     r"|cam(?:era)?|\d+(?:p|fps)?|\d+x\d+",
     re.IGNORECASE,
 )
-_CHANNEL = re.compile(r"(?<![a-z])(?:ch(?:an(?:nel)?)?|cam(?:era)?)[-_ ]?\d{1,3}(?![a-z\d])", re.IGNORECASE)
+_CHANNEL = re.compile(
+    r"(?<![a-z])(?:ch(?:an(?:nel)?)?|cam(?:era)?)[-_ ]?\d{1,3}(?![a-z\d])|\d+\.\d+\.\d+\.\d+", re.IGNORECASE
+)  # or an address
 _SERIAL = re.compile(r"(?=.*\d)[0-9a-f]{4,}|(?=(?:.*\d){3})\w{6,}|[a-z]\d{3,}|[a-z]", re.IGNORECASE)
 _STREAM = re.compile(r"(?:^|[-_. ])(?:main|(sub|extra(?=\d)))(?:[-_ ]?stream)?\d?$", re.IGNORECASE)
 _WORD_GAP = re.compile(f"[{re.escape(_MARKS)}]+")
@@ -35,7 +37,7 @@ def camera_beside_time(before: str, after: str, folder: str) -> tuple[str, bool]
     after, ends_in_sub = split_stream(after.strip(_MARKS))
     is_sub |= ends_in_sub
     channel = _CHANNEL.search(after)
-    if before.isdigit():
+    if re.fullmatch(r"[-_\d]+", before):
         camera, in_sub_folder = camera_of_folder(folder)
         return f"{camera}-{before}", is_sub or in_sub_folder
     if _says_where(before):

@@ -62,6 +62,8 @@ def open_video(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
                 mode="r",
                 format=kind,
                 container_options={"protocol_whitelist": "file", "format_whitelist": _DEMUXERS},
+                # These headers say all there is to say, so spare FFmpeg decoding a keyframe just to look at it.
+                options={"skip_frame": "all"} if kind in {"mov", "matroska"} else {},
                 metadata_errors="replace",
             )
         except av.FFmpegError:

@@ -48,6 +48,8 @@ def read_pictures(
         codec = stream.codec_context
         # Threads over slices would hide damage.
         codec.thread_type, codec.thread_count = "FRAME", max(threads, 1)
+        if probe.reorders:  # or the decoder learns it by losing a frame
+            codec.reorder_depth = max(codec.reorder_depth, 2)
         if keyframes_only and kind_of(container) == "mov" and not probe.reorders:
             stream.discard = av.stream.Discard.nonkey  # the other packets are not even read from the disk
         reader = PacketReader(container, stream, probe)

@@ -120,7 +120,7 @@ def _write_somehow(run: _Run, stem: str) -> str | None:
     """Try containers in order of how widely they play, giving up the sound only if none takes it."""
     for audio in [run.audio, None] if run.sounds else [None]:
         codecs = {stream.codec_context.codec.canonical_name for stream in (run.video, audio) if stream}
-        for muxer, suffix in ("mp4", ".mp4"), ("matroska", ".mkv"):
+        for muxer, suffix in ("mp4", ".mp4"), ("matroska", ".mkv"), ("mov", ".mov"), ("avi", ".avi"):
             if muxer != "mp4" or codecs <= _MP4_CODECS:
                 with suppress(av.FFmpegError, ValueError):
                     _write(run, audio, stem + suffix, muxer)

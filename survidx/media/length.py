@@ -13,11 +13,13 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from survidx.media.container import kind_of, open_video
+from survidx.media.formats import read_head
 from survidx.media.packets import LONGEST_PAUSE_S, PacketReader, demux
 from survidx.records import Probe
 
 SEEK_POINT_EVERY_S = 60.0
 CUT_SHORT = "the file is cut short; copy or export it again"
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _SETTLING_S = 5.0  # after a jump to a byte, timestamps can be trusted again this much later
 _LEAST_BYTES_PER_S = 4000  # an hour that is smaller than this may be a leap of the clock
 
@@ -27,7 +29,7 @@ def spacing_s(times_s: Sequence[float | None]) -> float | None:
     known = [(place, time_s) for place, time_s in enumerate(times_s) if time_s is not None]
     ordered = zip((place for place, _ in known), sorted(time_s for _, time_s in known), strict=True)
     steps = [(t1 - t0) / (n1 - n0) for (n0, t0), (n1, t1) in pairwise(ordered) if t1 - t0 > 1e-4]
-    return statistics.median_low(steps) if steps else None
+    return round(statistics.median_low(steps), 6) if steps else None
 
 
 def measure_ending(path: str, container: InputContainer, stream: VideoStream, found: Probe) -> Probe | None:
@@ -84,10 +86,11 @@ def _measure(path: str, container: InputContainer, stream: VideoStream, found: P
             has_keyframe |= is_settled and packet.is_keyframe
     if not last_times_s:
         return found
-    duration_s = round(max(last_times_s) + (spacing_s(sorted(last_times_s)[-6:]) or found.frame_s), 6)
+    last_frame_s = spacing_s(sorted(last_times_s)[-6:]) if len(last_times_s) > 3 else None
+    duration_s = round(max(last_times_s) + min(last_frame_s or found.frame_s, max(2.0, found.frame_s)), 6)
     slack_s = max(1.0, 3 * found.frame_s)
     is_cut = ends_torn or (promised_s > duration_s + slack_s and _falls_short(path, container, stream, slack_s))
-    is_cut |= kind == "mpegts" and all(os.path.getsize(path) % size for size in (188, 192, 204))
+    is_cut |= _has_wrong_size(path, kind)
     return replace(
         found,
         duration_s=duration_s,
@@ -95,6 +98,15 @@ def _measure(path: str, container: InputContainer, stream: VideoStream, found: P
         damage=CUT_SHORT if is_cut else "",
         missing_s=round(max(promised_s - duration_s, 0.0), 6) if is_cut else 0.0,
     )
+
+
+def _has_wrong_size(path: str, kind: str) -> bool:
+    """For the containers that promise no length, or whose promise FFmpeg withholds once it is broken."""
+    if kind == "mpegts":
+        return all(os.path.getsize(path) % packet_bytes for packet_bytes in (188, 192, 204))
+    if kind == "asf" and (properties := read_head(path).partition(_ASF_FILE_PROPERTIES)[2]):
+        return int.from_bytes(properties[24:32], "little") > os.path.getsize(path)
+    return False
 
 
 def _can_resume_at(kind: str, found: Probe, packet: "av.Packet[Any]") -> bool:

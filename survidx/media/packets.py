@@ -8,7 +8,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import av
@@ -31,6 +31,20 @@ class Timed(NamedTuple):
 
 def demux(container: InputContainer, *streams: Any) -> Iterator["av.Packet[Any]"]:
     """The streams' packets from the present position, reading on past errors for as long as that gets anywhere."""
+    packets = _past_errors(container, streams)
+    return _without_early_stamps(packets) if kind_of(container) == "mpeg" else packets
+
+
+def _without_early_stamps(packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
+    """In a program stream, a frame that begins across two of its packets is given the next frame's stamp."""
+    for packet, following in pairwise(chain(packets, [None])):
+        if packet is not None:
+            if following is not None and (packet.pos, packet.pts) == (following.pos, following.pts):
+                packet.pts = packet.dts = None
+            yield packet
+
+
+def _past_errors(container: InputContainer, streams: tuple[Any, ...]) -> Iterator["av.Packet[Any]"]:
     errors = 0
     while errors < _MAX_ERRORS_IN_A_ROW:
         try:
@@ -45,10 +59,17 @@ def demux(container: InputContainer, *streams: Any) -> Iterator["av.Packet[Any]"
 
 def timestamp(packet: "av.Packet[Any]", kind: str, stored_order: bool) -> int | None:
     """The packet's own time in its stream's units, if it has one."""
-    # Recorders' wrappers hold one timestamp, which FFmpeg calls pts; it makes up the dts.
-    by_dts = stored_order and kind not in {"dhav", "hxvs"}
+    # These four hold one timestamp; FFmpeg makes up the other.
+    by_dts = kind in {"avi", "asf"} or (stored_order and kind not in {"dhav", "hxvs"})
     first, second = (packet.dts, packet.pts) if by_dts else (packet.pts, packet.dts)
     return second if first is None else first
+
+
+def _undiscarded(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+    """FFmpeg marks for discarding the fragments of an MP4 whose clock has stepped back."""
+    copy: av.Packet[Any] = av.Packet(bytes(packet))
+    copy.stream, copy.is_keyframe = packet.stream, packet.is_keyframe
+    return copy
 
 
 class Reckoner:
@@ -154,4 +175,5 @@ class PacketReader:
                     time_s = round(time_s + probe.frame_s if stamp_s is None else stamp_s - probe.origin_s, 6)
                 else:
                     time_s = reckoner.time_s(stamp_s, packet.is_keyframe)
+                    packet = _undiscarded(packet) if packet.is_discard else packet
             yield Timed(time_s, packet)

@@ -58,7 +58,7 @@ TABLE = {
     "Frigate": _row(_DASHED_DAY + r"/{hh}/{camera}/{mm}\.{ss}{utc}"),
     "Frigate before 0.12": _row(r"{YYYY}-{MM}/{DD}/{hh}/{camera}/{mm}\.{ss}"),
     "ZoneMinder": _row(r"{camera}/" + _DASHED_DAY + r"/\d+/(?:\d+-video|incomplete)[^/]*"),
-    "Motion": _row(r"(?:(?P<before>\d+)-)?\d+-" + _DAY + _TIME),
+    "Motion": _row(r"(?:(?P<before>\d{1,3})-)?\d{1,5}-" + _DAY + _TIME),
     "Synology": _row(r"{camera}-?20\d{6}-\d{6}-{epoch}(?:-\d+)?"),
     "Reolink": _row(r"Rec(?:M|(?P<sub>S))\w\w_(?:DST)?" + _DAY + "_" + _TIME + r"_\d{6}_.*"),
     "Dahua export": _row(r"(?:.*_)?(?P<camera>ch\d+)_(?:main|(?P<sub>sub|extra)\d?)_" + _DAY + _TIME + r"(?:\D.*)?"),
@@ -114,8 +114,10 @@ def compile_pattern(text: str) -> Pattern:
             known = ", ".join(f"{{{field}}}" for field in _FIELDS)
             raise SurvidxError(f"pattern {text!r}: {pieces[place]!r} is not a field; use {known} or *")
         else:
-            stands_alone = pieces[place - 1] and pieces[place + 1] and name in {"MM", "DD", "hh"}
-            form = r"\d\d?" if stands_alone else _FIELDS[name]
+            has_field_beside = (place > 1 and not pieces[place - 1]) or (
+                place < len(pieces) - 2 and not pieces[place + 1]
+            )
+            form = r"\d\d?" if name in {"MM", "DD", "hh"} and not has_field_beside else _FIELDS[name]
             regex += f"(?:{form})" if name in seen else f"(?P<{name}>{form})"
             seen.add(name)
         regex += re.escape(pieces[place + 1])

@@ -126,7 +126,7 @@ def _sample(plane: Plane, x0: float, y0: float, x1: float, y1: float, width: int
     left, top = max(int(x0) - 1, 0), max(int(y0) - 1, 0)
     region = plane[top : int(y1) + 2, left : int(x1) + 2]
     step_x, step_y = (x1 - x0) / width, (y1 - y0) / height
-    region, factor = _halve(region, max(region.shape[1] / step_x, 1), max(region.shape[0] / step_y, 1))
+    region, factor = _halve(region, max(region.shape[1] // step_x, 1), max(region.shape[0] // step_y, 1))
     to_source = np.array([[step_x, 0, x0 - left + step_x / 2], [0, step_y, y0 - top + step_y / 2]]) / factor
     to_source[:, 2] -= 0.5
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -1,7 +1,7 @@
 """Find a video's length, size and clock, decoding only its first picture."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice, pairwise
@@ -19,6 +19,7 @@ from survidx.media.packets import demux, timestamp
 from survidx.records import Probe
 
 _SAMPLE_PACKETS = 48
+_MAX_BLIND_PACKETS = 20_000
 _INDEXED = frozenset({"mov", "matroska", "avi", "asf"})
 _RAW = frozenset({"h264", "hevc", "m4v", "mpegvideo", "mjpeg"})
 _DEFAULT_FRAME_S = 0.04  # FFmpeg's too, for a raw stream that states no rate
@@ -28,7 +29,7 @@ _FRAME_RANGE_S = (1 / 61, 2.0)
 def probe(path: str) -> Probe:
     """Describe a video file. Raises `UnreadableFileError` if it holds no picture that can be decoded."""
     with open_video(path) as (container, stream):
-        found = _from_opening(path, container, stream, list(islice(demux(container, stream), _SAMPLE_PACKETS)))
+        found = _from_opening(path, container, stream)
         if found.is_indexed and (whole := measure_ending(path, container, stream, found)):
             return whole
     whole = measure_whole(path, found)
@@ -39,10 +40,10 @@ def probe(path: str) -> Probe:
     return whole
 
 
-def _from_opening(
-    path: str, container: InputContainer, stream: VideoStream, opening: Sequence["av.Packet[Any]"]
-) -> Probe:
-    frame, blind_count = _first_frame(path, container, stream, opening)
+def _from_opening(path: str, container: InputContainer, stream: VideoStream) -> Probe:
+    packets = demux(container, stream)
+    opening = list(islice(packets, _SAMPLE_PACKETS))
+    frame, blind_count = _first_frame(path, stream, chain(opening, islice(packets, _MAX_BLIND_PACKETS)))
     kind, tick_s = kind_of(container), float(stream.time_base or 0)
     shown = [packet for packet in opening if not packet.is_discard] or opening
     shown_stamps = [packet.pts for packet in shown if packet.pts is not None]
@@ -68,19 +69,17 @@ def _from_opening(
         frame_s=round(frame_s, 12),
         reorders=reorders,
         stamped_in_stored_order=stored_order,
-        blind_s=round(blind_count * frame_s, 6),
+        blind_s=0.0 if opening[0].is_discard else round(blind_count * frame_s, 6),
         is_indexed=kind in _INDEXED,
         opening=hashlib.sha256(bytes(opening[0])).hexdigest()[:32],
     )
 
 
-def _first_frame(
-    path: str, container: InputContainer, stream: VideoStream, opening: Sequence["av.Packet[Any]"]
-) -> tuple[av.VideoFrame, int]:
+def _first_frame(path: str, stream: VideoStream, packets: Iterable["av.Packet[Any]"]) -> tuple[av.VideoFrame, int]:
     """The first picture, which alone tells the true size and rotation, and the number of packets before it."""
     codec = stream.codec_context
     codec.thread_count = 1
-    for place, packet in enumerate(chain(opening, islice(demux(container, stream), 20_000))):
+    for place, packet in enumerate(packets):
         try:
             frames = codec.decode(packet)
             if packet.is_keyframe and not frames:  # a decoder that reorders would wait for more
@@ -90,7 +89,7 @@ def _first_frame(
             codec.flush_buffers()
             continue
         if frames:
-            return frames[0], 0 if opening[0].is_discard else place
+            return frames[0], place
     raise UnreadableFileError(path, "holds no picture that can be decoded; export it again, without encryption")
 
 
