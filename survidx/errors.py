@@ -1,5 +1,8 @@
 """Expected failures. Each message is one line: the file, the cause and the remedy."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class SurvidxError(Exception):
     """A job could not be done, and nothing was lost."""
@@ -31,3 +34,14 @@ class DamagedIndexError(SurvidxError):
 
 class IndexBusyError(SurvidxError):
     """Another process is writing the index."""
+
+
+def suggest(typed: str, known: Iterable[str]) -> str:
+    """The remedy for a name that is not known: the nearest right one, or else the choice."""
+    by_lower_case = {name.lower(): name for name in known}
+    if nearest := get_close_matches(typed.lower(), by_lower_case, n=1):
+        return f"did you mean {by_lower_case[nearest[0]]}?"
+    names = sorted(by_lower_case.values())
+    if not names:
+        return "there are none yet"
+    return f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"

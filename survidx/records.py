@@ -13,6 +13,7 @@ Image = NDArray[np.uint8]  # (height, width, 3), BGR
 Box = tuple[int, int, int, int]  # x, y, width, height in pixels of the upright picture
 Histogram = Literal["stripes", "paper"]
 Method = Literal["blend", "walk", "rca", "whitened"]
+Kind = Literal["person", "other"]
 TimeSource = Literal["name", "container", "file-date"]
 
 

@@ -1,0 +1,147 @@
+"""The user's `survidx.toml`, checked and frozen."""
+
+import codecs
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from survidx.errors import SurvidxError, suggest
+from survidx.records import Detection, Histogram
+
+MAX_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    name: str | None = None
+    timezone: str | None = None
+    clock_correction_s: float = 0.0
+    detection: Detection = field(default_factory=Detection)
+
+
+@dataclass(frozen=True)
+class Settings:
+    timezone: str | None = None
+    histogram: Histogram = "stripes"
+    retention_days: float | None = None
+    hang_timeout_s: float = 300.0
+    patterns: tuple[str, ...] = ()
+    no_overlap: tuple[tuple[str, ...], ...] = ()
+    detection: Detection = field(default_factory=Detection)
+    cameras: Mapping[str, CameraSettings] = field(default_factory=dict)
+
+    def of_camera(self, found_name: str) -> CameraSettings:
+        return self.cameras.get(found_name) or CameraSettings(detection=self.detection)
+
+
+Check = Callable[[Any], Any]  # returns the value to keep, or raises ValueError saying what is wanted
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("some text in quotes")
+    return value.strip()
+
+
+def _number(low: float, high: float) -> Check:
+    def check(value: Any) -> float:
+        if type(value) not in (int, float) or not math.isfinite(value) or not low <= value <= high:
+            raise ValueError(f"a number from {low:g} to {high:g}, without quotes")
+        return float(value)
+
+    return check
+
+
+def _list_of(check: Check, example: str, is_valid: Callable[[tuple[Any, ...]], bool] = lambda _: True) -> Check:
+    def check_all(value: Any) -> tuple[Any, ...]:
+        try:
+            if isinstance(value, list) and is_valid(items := tuple(map(check, value))):
+                return items
+        except ValueError:
+            pass
+        raise ValueError(example)
+
+    return check_all
+
+
+def _histogram(value: Any) -> Any:
+    if value not in get_args(Histogram):
+        raise ValueError(" or ".join(f'"{name}"' for name in get_args(Histogram)))
+    return value
+
+
+_area = _list_of(_number(0, 1), "", lambda area: len(area) == 4 and min(area[2:]) > 0)
+_DETECTION: dict[str, Check] = {
+    "ignore": _list_of(_area, "a list of [x, y, width, height] in shares of the frame, such as [[0, 0, 0.4, 0.1]]"),
+    "min_height": _number(0.01, 1),
+    "sensitivity": _number(0.1, 10),
+}
+_OVERALL: dict[str, Check] = {
+    "timezone": _text,
+    "histogram": _histogram,
+    "retention_days": _number(1, 100_000),
+    "hang_timeout_s": _number(1, 86_400),
+    "patterns": _list_of(_text, 'a list of patterns, such as ["{camera}/{YYYY}{MM}{DD}_{hh}{mm}{ss}"]'),
+    "no_overlap": _list_of(
+        _list_of(_text, "", lambda names: len(set(names)) > 1),
+        'a list of groups of two or more cameras, such as [["porch", "yard"]]',
+    ),
+}
+_PER_CAMERA: dict[str, Check] = {"name": _text, "timezone": _text, "clock_correction_s": _number(-4e9, 4e9)}
+
+
+def load_settings(path: Path) -> Settings:
+    """The defaults if there is no such file."""
+    if not path.exists():
+        return Settings()
+    try:
+        table = tomllib.loads(_read_text(path))
+        cameras = table.pop("cameras", {})
+        overall = _checked(table, _OVERALL, Detection(), "")
+        if not isinstance(cameras, dict) or not all(isinstance(camera, dict) for camera in cameras.values()):
+            raise ValueError("give each camera a table of its own, such as [cameras.porch]")
+        return Settings(
+            **overall,
+            cameras={
+                name: CameraSettings(**_checked(camera, _PER_CAMERA, overall["detection"], f" of camera {name}"))
+                for name, camera in cameras.items()
+            },
+        )
+    except tomllib.TOMLDecodeError as error:
+        raise SurvidxError(f'{path}: {error}; write each setting once, as name = 1.5 or name = "text"') from None
+    except ValueError as error:
+        raise SurvidxError(f"{path}: {error}") from None
+
+
+def _read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"larger than {MAX_BYTES:,} bytes; is it the right file?")
+    content = path.read_bytes()
+    # Notepad writes a byte-order mark, and PowerShell UTF-16.
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return "\n".join(content.decode(encoding).replace("\r\n", "\n").split("\r"))
+    except UnicodeDecodeError:
+        raise ValueError("its encoding is unknown; save it as UTF-8") from None
+
+
+def _checked(table: dict[str, Any], own: dict[str, Check], inherited: Detection, where: str) -> dict[str, Any]:
+    checks, values = own | _DETECTION, {}
+    for key, value in table.items():
+        if key not in checks:
+            if key in _OVERALL:
+                raise ValueError(f"{key} is not a setting{where}; move it above the first [cameras] line")
+            if key in _PER_CAMERA:
+                raise ValueError(f"{key} is a camera's setting; move it below a line such as [cameras.porch]")
+            raise ValueError(
+                f"{key} is not a setting{where}; {suggest(key, [*checks, *([] if where else ['cameras'])])}"
+            )
+        try:
+            values[key] = checks[key](value)
+        except ValueError as wanted:
+            raise ValueError(f"{key}{where} is {value!r}; it must be {wanted}") from None
+    detection = replace(inherited, **{key: values.pop(key) for key in _DETECTION if key in values})
+    return values | {"detection": detection}

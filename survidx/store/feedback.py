@@ -1,0 +1,85 @@
+"""What users taught and had forgotten. It cannot be recomputed, so it is only ever added to."""
+
+import getpass
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from survidx.store.files import append_line, read_lines
+from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import damaged
+
+Sighting = tuple[str, float, float, float, float, float]  # recording id, offset_s, x, y, width, height
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A clip, told so that it can be found again after a new extraction has changed its id."""
+
+    id: str
+    track_ids: Sequence[str]
+    extractions: Sequence[str]  # digests of the stretches that it was seen in; there, the ids alone tell
+    sightings: Sequence[Sighting]
+
+
+@dataclass(frozen=True)
+class StoredLesson:
+    number: int
+    by: str
+    at: str
+    groups: Sequence[Sequence[Anchor]]
+
+
+class Feedback:
+    """The file as it stands now. Add to it only within `IndexFolder.appending`."""
+
+    def __init__(self, folder: IndexFolder) -> None:
+        self._path = folder.feedback_file
+        self.lines, broken = read_lines(self._path)
+        if broken:
+            raise damaged(self._path, f"has {len(broken)} damaged line(s)")
+
+    def lessons(self) -> list[StoredLesson]:
+        """Those not undone, oldest first."""
+        undone = {entry["number"] for entry in self._entries("undo")}
+        return [
+            StoredLesson(
+                entry["number"], entry["by"], entry["at"], [[Anchor(**a) for a in group] for group in entry["groups"]]
+            )
+            for entry in self._entries("teach")
+            if entry["number"] not in undone
+        ]
+
+    def forgotten(self) -> list[Anchor]:
+        return [Anchor(**anchor) for entry in self._entries("forget") for anchor in entry["clips"]]
+
+    def teach(self, groups: Sequence[Sequence[Anchor]]) -> StoredLesson:
+        taken = [entry["number"] for kind in ("teach", "undo") for entry in self._entries(kind)]
+        number = max(taken, default=0) + 1
+        entry = self._append("teach", number=number, groups=[[asdict(a) for a in group] for group in groups])
+        return StoredLesson(number, entry["by"], entry["at"], groups)
+
+    def undo(self, number: int) -> None:
+        self._append("undo", number=number)
+
+    def forget(self, clips: Sequence[Anchor]) -> None:
+        self._append("forget", clips=[asdict(anchor) for anchor in clips])
+
+    def _entries(self, kind: str) -> list[dict[str, Any]]:
+        # Told apart unparsed, so that a query does not pay for what was forgotten.
+        opening = json.dumps({"kind": kind})[:-1].encode()
+        return [json.loads(line) for line in self.lines if line.startswith(opening)]
+
+    def _append(self, kind: str, **content: Any) -> dict[str, Any]:
+        entry = {"kind": kind, "by": _user(), "at": datetime.now().astimezone().isoformat("T", "seconds"), **content}
+        append_line(self._path, entry)
+        return entry
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"

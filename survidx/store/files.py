@@ -1,0 +1,109 @@
+"""The only code that commits to disk: whole files atomically, and lines by appending."""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from survidx.errors import SurvidxError
+
+UNFINISHED_SUFFIX = ".unfinished"
+_WINDOWS_RETRIES = 50
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "check the disk's free space and permissions, then run the command again"
+        raise SurvidxError(f"{path}: cannot be written ({error.strerror}); {remedy}") from None
+
+
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
+    """After a crash at any moment, `path` holds either its old content or all of the new."""
+    aside = path.with_name(path.name + UNFINISHED_SUFFIX)
+    with _writing(path):
+        try:
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            with open(aside, "wb", opener=_private) as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            _replace(aside, path)
+        finally:
+            aside.unlink(missing_ok=True)
+        _sync_folder(path.parent)
+
+
+def _replace(new: Path, old: Path) -> None:
+    # On Windows a reader's open file blocks the rename for as long as it reads.
+    for _ in range(_WINDOWS_RETRIES if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(0.2)
+    return os.replace(new, old)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def append_line(path: Path, entry: dict[str, Any]) -> None:
+    """Add one JSON line that ends in its own checksum. The caller keeps other writers away."""
+    body = json.dumps(entry)[:-1].encode()
+    with _writing(path), open(path, "ab+", buffering=0, opener=_private) as file:
+        file.seek(0)
+        content = file.readall()
+        tail = content.rpartition(b"\n")[2]
+        if _is_torn(tail):
+            file.truncate(len(content) - len(tail))
+        line = (b"\n" if tail and not _is_torn(tail) else b"") + body + _seal(body) + b"\n"
+        while line:
+            line = line[file.write(line) :]
+        os.fsync(file.fileno())
+        _sync_folder(path.parent)
+
+
+def read_lines(path: Path) -> tuple[list[bytes], list[bytes]]:
+    """The sound lines and the damaged ones. An append that never finished is neither."""
+    *lines, tail = path.read_bytes().split(b"\n") if path.exists() else [b""]
+    sound: list[bytes] = []
+    damaged: list[bytes] = []
+    for line in filter(None, map(bytes.strip, lines if _is_torn(tail) else [*lines, tail])):
+        (sound if line.endswith(_seal(line[:-_SEAL_BYTES])) else damaged).append(line)
+    return sound, damaged
+
+
+def set_damaged_lines_aside(path: Path) -> None:
+    """Move lines that fail their checksum to a file beside this one, where they can still be read."""
+    sound, damaged = read_lines(path)
+    if damaged:
+        aside = path.with_suffix(".damaged")
+        write_atomically(aside, (aside.read_bytes() if aside.exists() else b"") + b"\n".join([*damaged, b""]))
+        write_atomically(path, b"".join(line + b"\n" for line in sound))
+
+
+def _seal(body: bytes) -> bytes:
+    return b', "crc32": "%08x"}' % zlib.crc32(body)
+
+
+_SEAL_BYTES = len(_seal(b""))
+
+
+def _is_torn(tail: bytes) -> bool:
+    start = tail.rfind(b', "crc32": "')
+    return bool(tail) and (start < 0 or len(tail) - start < _SEAL_BYTES)

@@ -1,0 +1,155 @@
+"""Where things lie in an index folder, and who may write there."""
+
+import json
+import os
+import socket
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from survidx.errors import IndexBusyError, SurvidxError
+from survidx.records import PathLike, Source
+from survidx.store.files import write_atomically
+from survidx.store.hdf5 import damaged
+
+_OWN_NAMES = {"index.h5", "sources.json", "feedback.jsonl", "survidx.toml", "writer.lock"}
+
+
+def _default_path() -> Path:
+    if chosen := os.environ.get("SURVIDX_INDEX"):
+        return Path(chosen)
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or "~/AppData/Local", "survidx")
+    if sys.platform == "darwin":
+        return Path("~/Library/Application Support/survidx")
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "survidx")
+
+
+def _crc32(value: object) -> str:
+    return f"{zlib.crc32(json.dumps(value).encode()):08x}"
+
+
+@dataclass(frozen=True)
+class IndexFolder:
+    path: Path
+
+    @classmethod
+    def at(cls, path: PathLike | None) -> "IndexFolder":
+        """The folder at `path`, or the default one. It need not exist, but it must not be something else."""
+        found = Path(os.path.abspath(os.path.expanduser(_default_path() if path is None else path)))
+        if found.exists():
+            if not found.is_dir():
+                raise SurvidxError(f"{found}: is a file, and an index is a folder; give --index a folder")
+            if not os.access(found, os.R_OK | os.X_OK):
+                raise SurvidxError(f"{found}: permission denied; run survidx as the index's owner")
+            names = {name for name in os.listdir(found) if not name.startswith(".") and name != "lost+found"}
+            if names and not names & _OWN_NAMES and names != {"segments"}:
+                raise SurvidxError(
+                    f"{found}: holds other files and is not an index; give --index a new or empty folder"
+                )
+        return cls(found)
+
+    @property
+    def index_file(self) -> Path:
+        return self.path / "index.h5"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "survidx.toml"
+
+    @property
+    def sources_file(self) -> Path:
+        return self.path / "sources.json"
+
+    @property
+    def feedback_file(self) -> Path:
+        return self.path / "feedback.jsonl"
+
+    @property
+    def runs_file(self) -> Path:
+        return self.path / "runs.jsonl"
+
+    @property
+    def cache(self) -> Path:
+        return self.path / "cache"
+
+    @property
+    def segments(self) -> Path:
+        return self.path / "segments"
+
+    def segment_file(self, sha256: str) -> Path:
+        return self.segments / f"{sha256}.h5"
+
+    def segment_names(self) -> list[str]:
+        """Oldest first."""
+        files = [path for path in self.segments.glob("*.h5") if not path.name.startswith(".")]
+        return [path.stem for path in sorted(files, key=lambda path: (path.stat().st_mtime_ns, path))]
+
+    def require(self) -> "IndexFolder":
+        if not (self.sources_file.exists() or self.index_file.exists() or self.segments.exists()):
+            raise SurvidxError(f"{self.path}: there is no index here yet; make one with `survidx ingest FOLDER`")
+        return self
+
+    def has_published(self) -> bool:
+        """True also where index.h5 has since been lost."""
+        return self.index_file.exists() or (self.runs_file.exists() and b'"published"' in self.runs_file.read_bytes())
+
+    def read_sources(self) -> list[Source]:
+        if not self.sources_file.exists():
+            if self.index_file.exists():
+                raise damaged(self.sources_file, "is missing")
+            return []
+        try:
+            content = json.loads(self.sources_file.read_bytes())
+            if content["crc32"] == _crc32(content["sources"]):
+                return [Source(**source) for source in content["sources"]]
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise damaged(self.sources_file)
+
+    def write_sources(self, sources: list[Source]) -> None:
+        listed = [asdict(source) for source in sorted(sources, key=lambda source: source.path)]
+        write_atomically(self.sources_file, json.dumps({"sources": listed, "crc32": _crc32(listed)}, indent=1).encode())
+
+    @contextmanager
+    def writing(self, job: str, wait: bool, on_wait: Callable[[str], None] = lambda _: None) -> Iterator[None]:
+        """Be the only writer. The lock dies with the process."""
+        from filelock import FileLock, Timeout
+
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(PermissionError):  # FAT disks and some shares have no modes
+            self.path.chmod(0o700)
+        lock, holder_file = FileLock(self.path / "writer.lock", mode=0o600), self.path / "writer.txt"
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            holder = "another run"
+            with suppress(OSError):
+                holder = holder_file.read_text() or holder
+            if not wait:
+                raise IndexBusyError(f"{self.path}: in use by {holder}; try later, or add --wait") from None
+            on_wait(holder)
+            lock.acquire(poll_interval=0.2)
+        try:
+            since = datetime.now().isoformat(" ", "seconds")
+            with suppress(OSError):  # a full disk must not keep `forget` from making room
+                holder_file.touch(0o600)
+                holder_file.write_text(
+                    f"survidx {job} (process {os.getpid()} on {socket.gethostname()}, since {since})"
+                )
+            yield
+        finally:
+            holder_file.unlink(missing_ok=True)
+            lock.release()
+
+    @contextmanager
+    def appending(self) -> Iterator[None]:
+        """Be the only one to add feedback. Held for moments, also while a writer works."""
+        from filelock import FileLock
+
+        with FileLock(self.path / "feedback.lock", mode=0o600):
+            yield

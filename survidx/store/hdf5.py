@@ -1,0 +1,154 @@
+"""HDF5 files of named arrays, in which every byte that is read has passed a checksum."""
+
+import io
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.errors import DamagedIndexError, SurvidxError
+
+FORMAT_VERSION = 1
+CHUNK_BYTES = 16_384  # small, since a query reads scattered rows and each costs a whole chunk
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def to_hdf5(arrays: Arrays, user_block_bytes: int = 0) -> memoryview:
+    """Built in memory, because libhdf5 does not recover from a full disk."""
+    content = io.BytesIO()
+    # This library version checksums the headers and chunk indexes; fletcher32 covers the data.
+    with h5py.File(content, "w", libver=("v110", "v110"), userblock_size=user_block_bytes) as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        for name, array in arrays.items():
+            if array.size:
+                rows = min(len(array), max(1, CHUNK_BYTES * len(array) // array.nbytes))
+                packing = "gzip" if "json" in name else None
+                file.create_dataset(
+                    name, data=array, chunks=(rows, *array.shape[1:]), fletcher32=True, compression=packing
+                )
+            else:
+                file.create_dataset(name, shape=array.shape, dtype=array.dtype)
+    return content.getbuffer()
+
+
+def pack_json(value: Any) -> NDArray[np.uint8]:
+    """HDF5's own strings have no checksum, and cannot hold a file name that is not UTF-8."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def pack_blobs(name: str, blobs: Sequence[bytes]) -> Arrays:
+    return {f"{name}/bytes": np.frombuffer(b"".join(blobs), np.uint8), f"{name}/bounds": bounds_of(blobs)}
+
+
+def bounds_of(groups: Sequence[Any]) -> NDArray[np.int64]:
+    """Once the groups are joined end to end, group i is `bounds[i]:bounds[i + 1]`."""
+    return np.cumsum([0, *map(len, groups)], dtype=np.int64)
+
+
+def damaged(path: Path, cause: str = "is damaged") -> DamagedIndexError:
+    return DamagedIndexError(f"{path}: {cause}; run `survidx check --repair`")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise damaged(path, "is missing") from None
+    except PermissionError:
+        raise SurvidxError(f"{path}: permission denied; run survidx as the index's owner") from None
+    except (OSError, KeyError, RuntimeError):
+        raise damaged(path) from None
+
+
+class StoredArray:
+    """A dataset that reads only the chunks it is asked for. `[:]` reads it whole, once."""
+
+    def __init__(self, dataset: h5py.Dataset, path: Path) -> None:
+        self._dataset, self._path = dataset, path
+        self._length: int = len(dataset)
+        self._chunk_rows: int = (dataset.chunks or [1])[0]
+        self._whole: NDArray[Any] | None = None
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, rows: Any, /) -> Any:
+        with _reading(self._path):
+            is_everything = isinstance(rows, slice) and rows == slice(None)
+            if self._whole is None and (is_everything or self._length <= self._chunk_rows):
+                self._whole = self._dataset[()]
+                self._whole.flags.writeable = False
+            if self._whole is not None:
+                return self._whole[rows]
+            if isinstance(rows, slice | int | np.integer):
+                return self._dataset[rows]
+            return self._gather(np.asarray(rows, np.int64))
+
+    def _gather(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        rows, size = np.where(rows < 0, rows + self._length, rows), self._chunk_rows
+        chunks, place = np.unique(rows // size, return_inverse=True)
+        if not len(chunks):
+            return np.zeros((*rows.shape, *self._dataset.shape[1:]), self._dataset.dtype)
+        if 2 * len(chunks) > math.ceil(self._length / size):
+            return np.asarray(self[:][rows])
+        runs = np.split(chunks, np.flatnonzero(np.diff(chunks) > 1) + 1)
+        read = np.concatenate([self._dataset[run[0] * size : (run[-1] + 1) * size] for run in runs])
+        return np.asarray(read[place.reshape(rows.shape) * size + rows % size])
+
+
+class StoredFile(Mapping[str, StoredArray]):
+    """The arrays of one file or of one of its groups. The file closes when the last of them is dropped."""
+
+    def __init__(self, group: h5py.Group, path: Path) -> None:
+        self._group, self.path = group, path
+        self._opened: dict[str, StoredArray] = {}
+
+    @classmethod
+    def open(cls, path: Path) -> "StoredFile":
+        with _reading(path):
+            # Files are only ever replaced, so no lock is needed, and network shares may refuse one.
+            file = h5py.File(path, "r", locking=False, rdcc_nbytes=8 * CHUNK_BYTES)
+            version = file.attrs["format_version"]
+        if version > FORMAT_VERSION:
+            raise SurvidxError(
+                f"{path}: written by a newer survidx (format {version}, this one reads {FORMAT_VERSION}); "
+                "upgrade survidx"
+            )
+        return cls(file, path)
+
+    def __getitem__(self, name: str) -> StoredArray:
+        if name not in self._opened:
+            with _reading(self.path):
+                if name in self._group:
+                    self._opened[name] = StoredArray(self._group[name], self.path)
+        return self._opened[name]
+
+    def __iter__(self) -> Iterator[str]:
+        names: list[str] = []
+        with _reading(self.path):
+            self._group.visititems(lambda name, item: names.append(name) if isinstance(item, h5py.Dataset) else None)
+        return iter(names)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def group(self, name: str) -> "StoredFile":
+        with _reading(self.path):
+            return StoredFile(self._group[name], self.path)
+
+    def json(self, name: str) -> Any:
+        return json.loads(self[name][0 : len(self[name])].tobytes())
+
+    def blobs(self, name: str, start: int = 0, stop: int | None = None) -> list[bytes]:
+        bounds = self[f"{name}/bounds"][start : None if stop is None else stop + 1]
+        content = self[f"{name}/bytes"][bounds[0] : bounds[-1]].tobytes()
+        ends = (bounds - bounds[0]).tolist()
+        return [content[ends[i] : ends[i + 1]] for i in range(len(ends) - 1)]

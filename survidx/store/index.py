@@ -1,0 +1,186 @@
+"""index.h5: all that a query needs. Replacing it is the only commit point."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.errors import SurvidxError
+from survidx.records import Histogram, Recording, TimeSource
+from survidx.store.files import write_atomically
+from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import Arrays, StoredFile, pack_blobs, pack_json, to_hdf5
+from survidx.store.recordings import recording_from_json, recording_to_json
+from survidx.store.segments import Segment
+
+USER_BLOCK_BYTES = 512
+TIME_SOURCES: tuple[TimeSource | None, ...] = (None, *get_args(TimeSource))
+CoverageState = Literal["decoded", "skimmed", "damaged", "waiting"]
+COVERAGE_STATES: tuple[CoverageState, ...] = get_args(CoverageState)
+FaultKind = Literal["missing", "unlisted", "damaged", "unfinished", "passed-over", "unsure-time"]
+
+CLIP = np.dtype(
+    [
+        ("id", "S13"),
+        ("camera", "i4"),
+        ("recording", "i4"),
+        ("start_utc_s", "f8"),  # NaN where unknown
+        ("utc_offset_s", "i4"),
+        ("time_source", "i1"),
+        ("offset_s", "f8"),
+        ("duration_s", "f4"),
+        ("is_person", "?"),
+        ("has_colour", "?"),
+        ("first_piece", "i4"),
+        ("piece_count", "i4"),
+        ("shown_piece", "i4"),  # the one whose crops stand for the clip
+    ]
+)
+# A clip is one track, or several that meet at stretches' boundaries. Track time + shift_s = clip time.
+PIECE = np.dtype([("segment", "i4"), ("track", "i4"), ("shift_s", "f8")])
+COVERAGE = np.dtype([("camera", "i4"), ("from_utc_s", "f8"), ("to_utc_s", "f8"), ("state", "i1")])
+BACKDROP = np.dtype([("camera", "i4"), ("segment", "i4"), ("stretch", "i4")])
+
+
+@dataclass(frozen=True)
+class About:
+    cameras: list[str]
+    timezones: list[str | None]  # per camera; None is the machine's
+    histogram: Histogram
+    taught_rows: dict[str, int]  # by the id that each taught clip had then
+    feedback_lines: int  # so that a lost feedback file is noticed
+    built_from: str  # digest of sources, settings and feedback; empty while footage is waiting
+    learned_from: str  # digest of the clips and links behind the model
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A file that was not indexed whole."""
+
+    path: str
+    cause: str
+    kind: FaultKind
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    about: About
+    segments: Sequence[str]
+    recordings: Sequence[Recording]
+    next_recording: NDArray[np.int32]  # the file that follows without a gap, or -1
+    clips: NDArray[np.void]
+    pieces: NDArray[np.void]
+    cannot_links: NDArray[np.int32]  # inferred from the footage; taught ones stay in the feedback
+    coverage: NDArray[np.void]
+    backdrops: NDArray[np.void]
+    faults: Sequence[Fault]
+    model: Arrays
+
+
+def write_index(folder: IndexFolder, contents: Contents) -> None:
+    rows = [json.dumps(recording_to_json(recording)).encode() + b"\n" for recording in contents.recordings]
+    content = to_hdf5(
+        {
+            "about_json": pack_json(asdict(contents.about)),
+            "faults_json": pack_json([asdict(fault) for fault in contents.faults]),
+            "segments": np.array(contents.segments, "S64"),
+            **pack_blobs("recordings_json", rows),
+            "next_recording": contents.next_recording,
+            **{f"clips/{name}": np.ascontiguousarray(contents.clips[name]) for name in CLIP.names or ()},
+            "clips_by_id": np.argsort(contents.clips["id"], kind="stable").astype(np.int32),
+            "pieces": contents.pieces,
+            "cannot_links": contents.cannot_links,
+            "coverage": contents.coverage,
+            "backdrops": contents.backdrops,
+            **{f"model/{name}": array for name, array in contents.model.items()},
+        },
+        USER_BLOCK_BYTES,
+    )
+    content[:USER_BLOCK_BYTES] = _user_block(hashlib.sha256(content[USER_BLOCK_BYTES:]).hexdigest())
+    write_atomically(folder.index_file, content)
+
+
+def _user_block(sha256: str) -> bytes:
+    return f"survidx index\nsha256 {sha256}\n".encode().ljust(USER_BLOCK_BYTES, b"\0")
+
+
+def index_is_intact(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(USER_BLOCK_BYTES) == _user_block(hashlib.file_digest(file, "sha256").hexdigest())
+
+
+class Index:
+    """One published index. It stays as it is while a writer publishes the next."""
+
+    def __init__(self, folder: IndexFolder) -> None:
+        if not folder.require().has_published():
+            raise SurvidxError(
+                f"{folder.path}: the first ingest has not published yet; wait for it, or go on with `survidx reindex`"
+            )
+        self.folder = folder
+        self.arrays = StoredFile.open(folder.index_file)
+        self.about = About(**self.arrays.json("about_json"))
+        self.clips = self.arrays.group("clips")
+        self.model = self.arrays.group("model")
+        self.segment = lru_cache(maxsize=8)(self._open_segment)
+
+    def __len__(self) -> int:
+        return len(self.clips["id"])
+
+    def _open_segment(self, number: int) -> Segment:
+        return Segment(self.folder, self.arrays["segments"][number].decode())
+
+    @cached_property
+    def segment_names(self) -> list[str]:
+        return [name.decode() for name in self.arrays["segments"][:]]
+
+    def faults(self) -> list[Fault]:
+        return [Fault(**fault) for fault in self.arrays.json("faults_json")]
+
+    def recording(self, number: int) -> Recording:
+        return recording_from_json(json.loads(self.arrays.blobs("recordings_json", number, number + 1)[0]))
+
+    def recordings(self) -> list[Recording]:
+        return [recording_from_json(json.loads(row)) for row in self.arrays.blobs("recordings_json")]
+
+    def rows_with_prefix(self, prefix: str) -> list[int]:
+        ids, order = self.clips["id"][:], self._id_order
+        wanted = prefix.encode(errors="replace")
+        if len(wanted) > CLIP["id"].itemsize:
+            return []
+        first, last = (np.array(wanted + padding, CLIP["id"]) for padding in (b"", b"\xff"))
+        return [
+            int(row) for row in order[ids.searchsorted(first, "left", order) : ids.searchsorted(last, "right", order)]
+        ]
+
+    @cached_property
+    def _id_order(self) -> NDArray[np.intp]:
+        return np.asarray(self.arrays["clips_by_id"][:], np.intp)
+
+    def pieces(self, row: int) -> list[tuple[Segment, int, float]]:
+        """Each of a clip's tracks: its segment, its number there, and its `shift_s`."""
+        first = self.clips["first_piece"][row]
+        pieces: Any = self.arrays["pieces"][first : first + self.clips["piece_count"][row]].tolist()
+        return [(self.segment(segment), track, shift_s) for segment, track, shift_s in pieces]
+
+    def boxes(self, row: int) -> NDArray[np.float64]:
+        """(n, 5): seconds from the clip's start, x, y, width, height."""
+        joined = np.zeros((0, 5))
+        for segment, track, shift_s in self.pieces(row):
+            boxes = segment.boxes(track) + np.array([shift_s, 0, 0, 0, 0])
+            joined = np.vstack([joined, boxes[boxes[:, 0] > (joined[-1, 0] + 0.01 if len(joined) else -0.01)]])
+        return joined
+
+    def crops_jpeg(self, row: int) -> list[bytes]:
+        segment, track, _ = self.arrays["pieces"][self.clips["shown_piece"][row]].tolist()
+        return self.segment(segment).crops_jpeg(track)
+
+    def backdrops_jpeg(self, camera: int) -> list[bytes]:
+        listed = self.arrays["backdrops"][:].tolist()
+        return [self.segment(segment).backdrop_jpeg(stretch) for shown, segment, stretch in listed if shown == camera]

@@ -1,0 +1,34 @@
+"""The log of runs, for `status` and for monitoring."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Literal
+
+from survidx.store.files import append_line, read_lines
+from survidx.store.folder import IndexFolder
+
+Outcome = Literal["published", "unchanged", "failed", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One ingest, reindex or other change of the index."""
+
+    job: str
+    ended: datetime
+    took_s: float
+    outcome: Outcome
+    detail: str
+
+
+def record_run(folder: IndexFolder, run: Run) -> None:
+    append_line(folder.runs_file, asdict(run) | {"ended": run.ended.isoformat()})
+
+
+def read_runs(folder: IndexFolder) -> list[Run]:
+    """Oldest first. Damaged lines are left to `check`: nothing depends on them."""
+    return [
+        Run(run["job"], datetime.fromisoformat(run["ended"]), run["took_s"], run["outcome"], run["detail"])
+        for run in map(json.loads, read_lines(folder.runs_file)[0])
+    ]

@@ -1,0 +1,173 @@
+"""Segments: finished stretches with their tracks' boxes and crops. Written once, named by their SHA-256."""
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.records import Recording
+from survidx.store.files import write_atomically
+from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import StoredFile, bounds_of, pack_blobs, pack_json, to_hdf5
+from survidx.store.recordings import recording_from_json, recording_to_json
+
+
+class Slot(NamedTuple):
+    """A `Part` that names its recording by id, so that it outlives the file's path."""
+
+    recording_id: str
+    from_s: float
+    to_s: float
+    at_s: float
+
+    @property
+    def end_s(self) -> float:
+        return self.at_s + self.to_s - self.from_s
+
+
+class Damage(NamedTuple):
+    recording_id: str
+    from_s: float
+    to_s: float
+    cause: str
+
+
+class TrackHead(NamedTuple):
+    """All of a track but its boxes and crops. Times are on the stretch's axis."""
+
+    id: str
+    start_s: float
+    end_s: float
+    crop_count: int
+    is_person: bool
+    has_colour: bool
+
+
+@dataclass(frozen=True, slots=True)
+class StretchHead:
+    key: str  # of its own footage, and of how that was extracted
+    slots: tuple[Slot, ...]  # the lead-in first
+    tracks: tuple[TrackHead, ...] = ()
+    side_by_side: tuple[tuple[int, int], ...] = ()
+    damage: tuple[Damage, ...] = ()
+    skimmed_s: float = 0.0
+    has_backdrop: bool = False
+
+    @property
+    def own_slots(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.at_s >= 0]
+
+    def locate(self, time_s: float) -> tuple[str, float]:
+        """The recording that shows this moment, and the offset in it."""
+        slot = self.slots[max(0, bisect_right(self.slots, time_s + 1e-3, key=lambda slot: slot.at_s) - 1)]
+        return slot.recording_id, max(0.0, slot.from_s + time_s - slot.at_s)
+
+
+@dataclass(frozen=True, eq=False)
+class WholeStretch:
+    head: StretchHead
+    boxes: Sequence[NDArray[np.float32]]  # per track
+    crops_jpeg: Sequence[Sequence[bytes]]
+    backdrop_jpeg: bytes
+
+
+class StoredStretch(NamedTuple):
+    head: StretchHead
+    segment: str
+    number: int  # among the segment's stretches
+    first_track: int  # among the segment's tracks
+
+
+def write_segment(
+    folder: IndexFolder, stretches: Sequence[WholeStretch], recordings: Iterable[Recording]
+) -> list[StoredStretch]:
+    boxes = [track for stretch in stretches for track in stretch.boxes]
+    crops = [track for stretch in stretches for track in stretch.crops_jpeg]
+    heads = [stretch.head for stretch in stretches]
+    content = to_hdf5(
+        {
+            "stretches_json": pack_json([_head_to_json(head) for head in heads]),
+            "recordings_json": pack_json([recording_to_json(recording) for recording in recordings]),
+            "boxes": np.concatenate([np.zeros((0, 5), np.float32), *boxes], dtype=np.float32),
+            "box_bounds": bounds_of(boxes),
+            "crop_bounds": bounds_of(crops),
+            **pack_blobs("crops", [crop for track in crops for crop in track]),
+            **pack_blobs("backdrops", [stretch.backdrop_jpeg for stretch in stretches]),
+        }
+    )
+    name = hashlib.sha256(content).hexdigest()
+    write_atomically(folder.segment_file(name), content)
+    return _numbered(heads, name)
+
+
+class Segment:
+    def __init__(self, folder: IndexFolder, name: str) -> None:
+        self.name = name
+        self._file = StoredFile.open(folder.segment_file(name))
+
+    @cached_property
+    def stretches(self) -> list[StoredStretch]:
+        return _numbered([_head_from_json(head) for head in self._file.json("stretches_json")], self.name)
+
+    def stretch_of(self, track: int) -> StoredStretch:
+        return self.stretches[bisect_right(self.stretches, track, key=lambda stretch: stretch.first_track) - 1]
+
+    def recordings(self) -> list[Recording]:
+        return [recording_from_json(recording) for recording in self._file.json("recordings_json")]
+
+    def boxes(self, track: int) -> NDArray[np.float32]:
+        start, stop = self._file["box_bounds"][:][track : track + 2]
+        return np.array(self._file["boxes"][start:stop])
+
+    def crops_jpeg(self, track: int) -> list[bytes]:
+        return self._file.blobs("crops", *self._file["crop_bounds"][:][track : track + 2])
+
+    def all_crops_jpeg(self) -> list[list[bytes]]:
+        crops, bounds = self._file.blobs("crops"), self._file["crop_bounds"][:].tolist()
+        return [crops[bounds[i] : bounds[i + 1]] for i in range(len(bounds) - 1)]
+
+    def backdrop_jpeg(self, stretch: int) -> bytes:
+        return self._file.blobs("backdrops", stretch, stretch + 1)[0]
+
+    def whole(self, stretch: StoredStretch) -> WholeStretch:
+        tracks = range(stretch.first_track, stretch.first_track + len(stretch.head.tracks))
+        return WholeStretch(
+            stretch.head,
+            [self.boxes(track) for track in tracks],
+            [self.crops_jpeg(track) for track in tracks],
+            self.backdrop_jpeg(stretch.number),
+        )
+
+
+def _numbered(heads: Sequence[StretchHead], segment: str) -> list[StoredStretch]:
+    firsts = bounds_of([head.tracks for head in heads]).tolist()
+    return [StoredStretch(head, segment, number, firsts[number]) for number, head in enumerate(heads)]
+
+
+def _head_to_json(head: StretchHead) -> dict[str, Any]:
+    return {
+        "key": head.key,
+        "slots": [slot._asdict() for slot in head.slots],
+        "tracks": [track._asdict() for track in head.tracks],
+        "side_by_side": head.side_by_side,
+        "damage": [damage._asdict() for damage in head.damage],
+        "skimmed_s": head.skimmed_s,
+        "has_backdrop": head.has_backdrop,
+    }
+
+
+def _head_from_json(head: dict[str, Any]) -> StretchHead:
+    return StretchHead(
+        head["key"],
+        tuple(Slot(**slot) for slot in head["slots"]),
+        tuple(TrackHead(**track) for track in head["tracks"]),
+        tuple(map(tuple, head["side_by_side"])),
+        tuple(Damage(**damage) for damage in head["damage"]),
+        head["skimmed_s"],
+        head["has_backdrop"],
+    )
