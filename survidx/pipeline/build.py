@@ -1,0 +1,153 @@
+"""One writer's run through the stages. It holds the lock, and is all that changes an index."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+
+from survidx import __version__
+from survidx.pipeline.anchors import AnchorFinder
+from survidx.pipeline.catalogue import utc_s_of
+from survidx.pipeline.coverage import file_faults
+from survidx.pipeline.digest import digest
+from survidx.pipeline.extraction import Extractor
+from survidx.pipeline.placing import Placed, place
+from survidx.pipeline.prune import prune, sweep
+from survidx.pipeline.publish import Edition, publish
+from survidx.pipeline.scan import given_up, scan
+from survidx.pipeline.stretches import EXTRACTION_VERSION, Planned, plan, standing, unfinished
+from survidx.pipeline.tracks import segment_opener
+from survidx.pipeline.workers import Workers
+from survidx.records import OnProgress, Recording, Source
+from survidx.settings import Settings
+from survidx.store.feedback import Feedback
+from survidx.store.folder import IndexFolder
+from survidx.store.index import Fault, Index
+from survidx.store.segments import Segment, StoredStretch
+from survidx.vision import appearance
+
+FIRST_PUBLICATION_S = 60.0
+WORK_PER_PUBLICATION = 10  # at least this much extracting for each second spent publishing on the way
+
+
+class Build:
+    def __init__(
+        self,
+        folder: IndexFolder,
+        settings: Settings,
+        sources: Sequence[Source],
+        previous: Index | None,
+        cores: int,
+        on_progress: OnProgress,
+    ) -> None:
+        self.folder, self.settings, self.sources = folder, settings, sources
+        self.index = previous
+        self._cores, self._on_progress = cores, on_progress
+        self._cutoff_utc_s = time.time() - 86_400 * (settings.retention_days or math.inf)
+        self._published_recordings = previous.recordings() if previous is not None else []
+        self._published_faults = previous.faults() if previous is not None else []
+        self.source_faults = [fault for fault in self._published_faults if fault.kind in ("missing", "unlisted")]
+        self.extracted_s = 0.0
+        self.placed: dict[str, Placed] = {}
+        self._stored: list[StoredStretch] | None = None  # newest first
+
+        # Segments that the index does not list are a killed run's finished work.
+        listed = previous.segment_names if previous is not None else []
+        self._segments = list(dict.fromkeys([*reversed(folder.segment_names()), *listed]))
+        known = {recording.id: recording for recording in self._published_recordings}
+        unlisted = set(self._segments) - set(listed)
+        for name in (name for name in self._segments if name in unlisted):
+            for recording in Segment(folder, name).recordings():
+                known.setdefault(recording.id, recording)
+        self.recordings: list[Recording] = sorted(known.values(), key=lambda recording: (recording.path, recording.id))
+
+    def give_up_lost_segments(self) -> None:
+        """Go on without them: their footage is extracted again, where it still exists."""
+        self._segments = list(reversed(self.folder.segment_names()))
+
+    def scan(self, workers: Workers, retry_all: bool = False) -> None:
+        known = [replace(r, stops_workers=False) if retry_all and r.stops_workers else r for r in self.recordings]
+        self.recordings, self.source_faults = scan(self.sources, known, self.settings, workers, self._on_progress)
+
+    def finish_if_unchanged(self) -> bool:
+        """Decided from the index alone, without opening a segment."""
+        index = self.index
+        if index is None or self.recordings != self._published_recordings:
+            return False
+        if index.about.built_from != self._built_from(Feedback(self.folder)):
+            return False
+        if (index.clips["start_utc_s"][:] < self._cutoff_utc_s).any():
+            return False
+        if not set(index.segment_names) <= set(self.folder.segment_names()):
+            return False
+        sweep(self.folder, index.segment_names)
+        return True
+
+    def extract(self, workers: Workers, again: bool = False) -> None:
+        """Extract what is waiting, or with `again` all that exists, and publish now and then."""
+        started_s = time.monotonic()
+        due_s = started_s + FIRST_PUBLICATION_S
+        done: list[StoredStretch] = []
+
+        def on_segment(stretches: list[StoredStretch]) -> None:
+            nonlocal due_s
+            self._stored = [*stretches, *self._stretches()]
+            done.extend(stretches)
+            self.extracted_s += sum(stretch.head.slots[-1].end_s for stretch in stretches)
+            if (now_s := time.monotonic()) >= due_s and stretches[-1].head.key != todo[-1].head.key:
+                self.publish()
+                took_s = time.monotonic() - now_s
+                due_s = now_s + max(min(now_s - started_s, 1800), (1 + WORK_PER_PUBLICATION) * took_s)
+
+        while True:
+            self.placed = place(self.recordings, self.settings)
+            current = standing(self._stretches(), self.placed)
+            todo = unfinished(self._plan(current), done if again else current)
+            if not todo:
+                return
+            extractor = Extractor(self.folder, self.placed, workers, self.settings.hang_timeout_s, self._on_progress)
+            extractor.run(todo, on_segment)
+            remedy = "check its disk and permissions; the next run tries again"
+            self.source_faults += [Fault(e.path, f"{e.cause}; {remedy}", "unlisted") for e in extractor.vanished]
+            if not (lost := extractor.lost_workers):
+                return
+            # Plan again without those files, so that their neighbours are indexed.
+            self.recordings = [given_up(r, lost[r.id]) if r.id in lost else r for r in self.recordings]
+
+    def publish(self) -> Index:
+        placed = self.placed or place(self.recordings, self.settings)
+        feedback = Feedback(self.folder)
+        stored = self._stretches()
+        kept = [s for s in standing(stored, placed) if not self._has_expired(s, s.head.slots[-1].end_s, placed)]
+        finder = AnchorFinder(kept, segment_opener(self.folder))
+        unwanted = {track_id for anchor in feedback.forgotten() for track_id in finder.track_ids(anchor)}
+        unwanted |= {t.id for s in kept for t in s.head.tracks if self._has_expired(s, t.start_s, placed)}
+        self._stored = kept = prune(self.folder, stored, kept, unwanted, placed)
+
+        self.placed = placed
+        waiting = unfinished(self._plan(kept), kept)
+        used = {slot.recording_id for stretch in kept for slot in stretch.head.slots}
+        placed = {id_: file for id_, file in placed.items() if file.recording.is_present or id_ in used}
+        # Damage on a disk that is away is not news when the disk comes back.
+        away = tuple(fault.path for fault in self.source_faults if fault.kind == "missing")
+        remembered = [f for f in self._published_faults if f.kind == "damaged" and f.path.startswith(away)]
+        faults = list(dict.fromkeys([*self.source_faults, *file_faults(kept, placed), *remembered]))
+        edition = Edition(kept, waiting, placed, feedback, faults, "" if waiting else self._built_from(feedback))
+        self.index = publish(self.folder, edition, self.settings, self.index, self._cores, self._on_progress)
+        return self.index
+
+    def _stretches(self) -> list[StoredStretch]:
+        if self._stored is None:
+            self._stored = [stretch for name in self._segments for stretch in Segment(self.folder, name).stretches]
+        return self._stored
+
+    def _plan(self, current: Sequence[StoredStretch]) -> list[Planned]:
+        return [p for p in plan(self.placed, self.sources, current) if not p.end_utc_s < self._cutoff_utc_s]
+
+    def _has_expired(self, stretch: StoredStretch, time_s: float, placed: dict[str, Placed]) -> bool:
+        return bool(self.settings.retention_days) and utc_s_of(stretch, time_s, placed) < self._cutoff_utc_s
+
+    def _built_from(self, feedback: Feedback) -> str:
+        versions = __version__, EXTRACTION_VERSION, appearance.VERSION
+        sources = sorted(self.sources, key=lambda source: source.path)
+        return digest(versions, astuple(self.settings), sources, self.source_faults, feedback.lines)

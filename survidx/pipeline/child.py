@@ -1,0 +1,108 @@
+"""A worker process that can crash or hang without taking other work with it.
+
+`ProcessPoolExecutor` fails every task when one worker dies, cannot end a single worker, and runs
+the caller's main script again in each. This is the little that is needed instead.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+from survidx.errors import SurvidxError
+
+OnShare = Callable[[float], None]
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+
+
+class WorkerLostError(Exception):
+    """The task crashed its process, hung it, or met a fault that nobody foresaw."""
+
+
+class Child:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as pipe:
+            _forward(pipe, self._messages)
+        status = self._process.wait()
+        self._messages.put(("lost", f"crashed a worker (signal {-status})" if status < 0 else "crashed a worker"))
+
+    def call(self, task: Callable[..., Any], arguments: tuple[Any, ...], timeout_s: float, on_share: OnShare) -> Any:
+        """`task(*arguments, on_share)`. It counts as hung once it has been silent for `timeout_s`."""
+        assert self._process.stdin
+        with suppress(OSError, ValueError):  # the listener tells of a death
+            _send(self._process.stdin, (task, arguments))
+        while True:
+            try:
+                kind, content = self._messages.get(timeout=timeout_s)
+            except queue.Empty:
+                raise WorkerLostError(f"hung a worker for {timeout_s:g} s") from None
+            if kind == "share":
+                on_share(content)
+            elif kind == "result":
+                return content
+            else:
+                raise content if kind == "error" else WorkerLostError(content)
+
+    def stop(self) -> None:
+        self._process.kill()
+        with suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _forward(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
+    with suppress(EOFError, pickle.UnpicklingError, OSError):
+        while True:
+            messages.put(pickle.load(pipe))
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not land among the answers
+    tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            _forward(sys.stdin.buffer, tasks)
+        finally:
+            os._exit(0)  # the pipe closes when the coordinator dies, however it dies
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        task, arguments = tasks.get()
+        try:
+            _send(answers, ("result", task(*arguments, lambda share: _send(answers, ("share", share)))))
+        except SurvidxError as error:
+            _send(answers, ("error", error))
+        except ImportError as error:
+            _send(answers, ("error", SurvidxError(f"a worker cannot start ({error}); install survidx again")))
+        except Exception as error:
+            _send(answers, ("lost", f"made a worker fail ({type(error).__name__}: {' '.join(str(error).split())})"))
+
+
+if __name__ == "__main__":
+    _serve()

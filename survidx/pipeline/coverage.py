@@ -1,0 +1,86 @@
+"""What was looked at and what was not, so that "not found" differs from "not looked at"."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.pipeline.placing import Placed
+from survidx.pipeline.stretches import BACK_TO_BACK_S, Planned
+from survidx.store.index import COVERAGE, COVERAGE_STATES, CoverageState, Fault
+from survidx.store.segments import Damage, StoredStretch
+
+AT_THE_END_S = 3.0
+LOSSES_NAMED = 3
+
+
+def coverage(
+    stretches: Sequence[StoredStretch], waiting: Sequence[Planned], placed: Mapping[str, Placed], cameras: Sequence[str]
+) -> NDArray[np.void]:
+    """Spans of true time per camera and state. Damaged spans lie on top of the others."""
+    spans: dict[tuple[int, int], list[tuple[float, float]]] = defaultdict(list)
+    number_of = {name: number for number, name in enumerate(cameras)}
+
+    def add(state: CoverageState, recording_id: str, from_s: float, to_s: float) -> None:
+        file = placed[recording_id]
+        if file.stamp and file.camera in number_of:
+            key = number_of[file.camera], COVERAGE_STATES.index(state)
+            spans[key].append((file.start_utc_s + from_s, file.start_utc_s + to_s))
+
+    for stretch in stretches:
+        for slot in stretch.head.own_slots:
+            add("skimmed" if stretch.head.skimmed_s else "decoded", *slot[:3])
+        for damage in stretch.head.damage:
+            add("damaged", *damage[:3])
+    for planned in waiting:
+        for slot in planned.head.own_slots:
+            add("waiting", *slot[:3])
+    rows = [(camera, *span, state) for camera, state in sorted(spans) for span in merged(spans[camera, state])]
+    return np.array(rows, COVERAGE)
+
+
+def merged(spans: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for from_s, to_s in sorted(spans):
+        if joined and from_s - joined[-1][1] <= BACK_TO_BACK_S:
+            joined[-1] = joined[-1][0], max(to_s, joined[-1][1])
+        else:
+            joined.append((from_s, to_s))
+    return joined
+
+
+def file_faults(stretches: Sequence[StoredStretch], placed: Mapping[str, Placed]) -> Iterator[Fault]:
+    damage_in = defaultdict(list)
+    for stretch in stretches:
+        for damage in stretch.head.damage:
+            damage_in[damage.recording_id].append(damage)
+    present = [file for file in placed.values() if file.recording.is_present]
+    newest = {
+        (file.camera, file.stamp.is_sub_stream): file.recording.id
+        for file in sorted((file for file in present if file.stamp), key=lambda file: file.start_utc_s)
+        if file.stamp
+    }
+    being_written = set(newest.values())
+    for file in present:
+        recording, losses = file.recording, sorted(damage_in[file.recording.id])
+        if file.passed_over:
+            yield Fault(recording.path, file.passed_over, "passed-over")
+            continue
+        if cause := recording.unreadable or _lost(recording.probe.damage, losses):
+            only_the_end = all(loss.from_s >= recording.probe.duration_s - AT_THE_END_S for loss in losses)
+            is_unfinished = recording.id in being_written and only_the_end and not recording.stops_workers
+            yield Fault(recording.path, cause, "unfinished" if is_unfinished else "damaged")
+        if file.time_warning:
+            yield Fault(recording.path, file.time_warning, "unsure-time")
+        if recording.probe.rate_is_guessed:
+            yield Fault(recording.path, "it has no timestamps, so times within it are a guess", "unsure-time")
+
+
+def _lost(plain_damage: str, losses: Sequence[Damage]) -> str:
+    told = [f"{loss.cause} ({loss.from_s:.1f} to {loss.to_s:.1f} s)" if loss.to_s else loss.cause for loss in losses]
+    if plain_damage and not any(plain_damage in loss for loss in told):
+        told.insert(0, plain_damage)
+    if len(told) > LOSSES_NAMED:
+        told[LOSSES_NAMED:] = [f"{len(told) - LOSSES_NAMED} more places"]
+    return f"{', '.join(told)}; the rest is indexed, and a new export may bring back what is lost" if told else ""

@@ -1,0 +1,113 @@
+"""Stored stretches -> a new index.h5."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from survidx import __version__
+from survidx.pipeline.anchors import AnchorFinder
+from survidx.pipeline.catalogue import Catalogue, catalogue
+from survidx.pipeline.coverage import coverage
+from survidx.pipeline.describe import Describer
+from survidx.pipeline.learn import learn
+from survidx.pipeline.placing import Placed
+from survidx.pipeline.prune import sweep
+from survidx.pipeline.stitch import stitch
+from survidx.pipeline.stretches import Planned
+from survidx.pipeline.tracks import segment_opener
+from survidx.records import OnProgress, Progress
+from survidx.search.taught import Taught
+from survidx.settings import Settings
+from survidx.store.feedback import Feedback
+from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import Arrays
+from survidx.store.index import About, Contents, Fault, Index, write_index
+from survidx.store.segments import StoredStretch
+from survidx.vision import appearance
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What one publication is made from."""
+
+    stretches: Sequence[StoredStretch]
+    waiting: Sequence[Planned]
+    placed: Mapping[str, Placed]
+    feedback: Feedback
+    faults: Sequence[Fault]
+    built_from: str
+
+
+def publish(
+    folder: IndexFolder,
+    edition: Edition,
+    settings: Settings,
+    previous: Index | None,
+    cores: int,
+    on_progress: OnProgress,
+) -> Index:
+    stretches, placed, open_segment = edition.stretches, edition.placed, segment_opener(folder)
+    listed = catalogue(stitch(stretches, open_segment), stretches, placed, settings.no_overlap)
+
+    lessons, finder = edition.feedback.lessons(), AnchorFinder(stretches, open_segment)
+    taught_rows = {}
+    for anchor in (anchor for lesson in lessons for group in lesson.groups for anchor in group):
+        if rows := [listed.row_of_track[id_] for id_ in finder.track_ids(anchor) if id_ in listed.row_of_track]:
+            taught_rows[anchor.id] = rows[0]
+    taught = Taught.from_lessons(lessons, lambda anchor: taught_rows.get(anchor.id))
+
+    learned_from = _learned_from(listed, taught, settings)
+    model: Arrays
+    if previous is not None and previous.about.learned_from == learned_from:
+        model = {name: array[:] for name, array in previous.model.items()}
+    else:
+        with ThreadPoolExecutor(cores) as threads:
+            describer = Describer(folder, listed, stretches, placed, threads, on_progress)
+            evidence = describer.evidence(
+                settings.histogram, taught.must_links, taught.with_inferred(listed.cannot_links)
+            )
+            on_progress(Progress("Learning", 0, None))
+            model = learn(evidence)
+        describer.cache.drop_unused()
+
+    timezone_of = {file.camera: file.timezone for file in placed.values()}
+    timezones = [timezone_of[camera] for camera in listed.cameras]
+    contents = Contents(
+        About(
+            listed.cameras,
+            timezones,
+            settings.histogram,
+            taught_rows,
+            len(edition.feedback.lines),
+            edition.built_from,
+            learned_from,
+        ),
+        listed.segments,
+        [file.recording for file in placed.values()],
+        listed.next_recording,
+        listed.clips,
+        listed.pieces,
+        listed.cannot_links,
+        coverage(stretches, edition.waiting, placed, listed.cameras),
+        listed.backdrops,
+        edition.faults,
+        model,
+    )
+    write_index(folder, contents)
+    sweep(folder, listed.segments)
+    return Index(folder)
+
+
+def _learned_from(listed: Catalogue, taught: Taught, settings: Settings) -> str:
+    """The same for two indexes only if learning would give both the same model."""
+    shown = listed.pieces[listed.clips["shown_piece"]]
+    total = hashlib.sha256(ascii((__version__, appearance.VERSION, settings.histogram, len(listed.cameras))).encode())
+    used = np.unique(shown["segment"])
+    total.update("".join(listed.segments[number] for number in used).encode())
+    links = listed.cannot_links, taught.must_links, taught.cannot_links
+    for array in (used.searchsorted(shown["segment"]), shown["track"], listed.clips["camera"], *links):
+        total.update(b"%d:" % array.size + array.tobytes())
+    return total.hexdigest()

@@ -1,0 +1,67 @@
+"""Lessons -> links between the index's rows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.learning.constraints import Constraints
+from survidx.store.feedback import Anchor, StoredLesson
+from survidx.store.index import Index
+
+Pairs = NDArray[np.int64]
+
+
+def as_pairs(links: Iterable[tuple[int, int]]) -> Pairs:
+    return np.array(list(links), np.int64).reshape(-1, 2)
+
+
+def links_of(groups: Sequence[Sequence[int]]) -> tuple[Pairs, Pairs]:
+    """Must-links within groups, and cannot-links between them."""
+    groups = [group for group in groups if group]
+    must_links = as_pairs((group[0], row) for group in groups for row in group[1:] if row != group[0])
+    return must_links, as_pairs(combinations((group[0] for group in groups), 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    must_links: Pairs
+    cannot_links: Pairs
+
+    @classmethod
+    def from_lessons(cls, lessons: Iterable[StoredLesson], row_of: Callable[[Anchor], int | None]) -> "Taught":
+        """Clips that are gone drop out of their groups."""
+        links = [
+            links_of([[row for row in map(row_of, group) if row is not None] for group in lesson.groups])
+            for lesson in lessons
+        ]
+        must_links = np.vstack([as_pairs(()), *(must for must, _ in links)])
+        cannot_links = np.vstack([as_pairs(()), *(cannot for _, cannot in links)])
+        # A new extraction can make one clip of two that were taught apart.
+        return cls(must_links, _between_chunklets(cannot_links, must_links))
+
+    def with_inferred(self, inferred: NDArray[np.integer]) -> Pairs:
+        """All cannot-links. What a user teaches outranks what was inferred from time."""
+        return np.vstack([self.cannot_links, _between_chunklets(inferred.astype(np.int64), self.must_links)])
+
+    def about(self, rows: Sequence[int]) -> tuple[list[int], list[int]]:
+        """The other clips taught to be the person in `rows`, and those taught not to be."""
+        if not len(rows) or not len(self.must_links) + len(self.cannot_links):
+            return [], []
+        count = 1 + max(*rows, self.must_links.max(initial=0), self.cannot_links.max(initial=0))
+        chunklet_of = Constraints(int(count), self.must_links).chunklet_of
+        is_same = np.isin(chunklet_of, chunklet_of[list(rows)])
+        opposed = self.cannot_links[is_same[self.cannot_links].any(axis=1)]
+        is_different = np.isin(chunklet_of, chunklet_of[opposed]) & ~is_same
+        return np.setdiff1d(np.flatnonzero(is_same), rows).tolist(), np.flatnonzero(is_different).tolist()
+
+
+def row_in(index: Index, anchor: Anchor) -> int | None:
+    return index.about.taught_rows.get(anchor.id, next(iter(index.rows_with_prefix(anchor.id)), None))
+
+
+def _between_chunklets(links: Pairs, must_links: Pairs) -> Pairs:
+    chunklet_of = Constraints(1 + int(max(links.max(initial=0), must_links.max(initial=0))), must_links).chunklet_of
+    return np.asarray(links[chunklet_of[links[:, 0]] != chunklet_of[links[:, 1]]])
