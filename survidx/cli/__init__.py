@@ -1,1 +1,84 @@
-"""The command line: parse, call a job, print."""
+"""The command line: parse, call a job, print. One small module per command."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import survidx
+from survidx.cli.output import warn
+from survidx.errors import SurvidxError
+
+COMMANDS = "ingest query clips people teach status reindex schedule sources forget check preview"
+INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"survidx {survidx.__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find where else, and when, a person appears in security-camera recordings.
+
+    \b
+    Example:
+      survidx ingest /mnt/recorder
+      survidx query person.png
+    """
+
+
+def make_app(first_word: str = "") -> typer.Typer:
+    """With only the command that `first_word` names, if it names one: building them all slows a query."""
+    app = typer.Typer(
+        rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_top)
+    for name in [first_word] if first_word in COMMANDS.split() else COMMANDS.split():
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a shutdown ends a run as Ctrl-C does
+    arguments = sys.argv[1:] or ["--help"]
+    sys.exit(_run(arguments))
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        status = make_app(arguments[0])(arguments, prog_name="survidx", standalone_mode=False)
+        sys.stdout.flush()
+    except SurvidxError as error:
+        warn(str(error), "error")
+        return error.exit_status
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except typer.TyperException as error:
+        command = f"survidx {arguments[0]}" if arguments[0] in COMMANDS.split() else "survidx"
+        message = " ".join(error.format_message().split()).rstrip(".")
+        warn(f"{message}; see `{command} --help`", "error")
+        return error.exit_code
+    except BrokenPipeError:  # as under `| head`
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        warn(f"{error.filename or 'a file'}: {error.strerror or error}; check its disk and permissions", "error")
+        return 1
+    if status == INTERRUPTED:
+        warn("interrupted; the index is whole, and the next run goes on from the finished work", "note")
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,3 @@
+from survidx.cli import main
+
+main()

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+from typer import Option
+
+import survidx
+from survidx.cli import options
+from survidx.cli.output import CLIP_COLUMNS, clip_cells, explain_guesses, print_json, print_table, say
+from survidx.errors import UsageError
+
+
+def clips(
+    cameras: options.Cameras = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    kind: options.Kind = None,
+    boxes: Annotated[bool, Option("--boxes", help="With --json: where each was in the picture, over time.")] = False,
+    index: options.Index = None,
+    as_json: options.Json = False,
+) -> None:
+    """List clips in order of time.
+
+    \b
+    Example:
+      survidx clips --camera porch --since '2026-03-02 14:00' --until '2026-03-02 15:00'
+    """
+    if boxes and not as_json:
+        raise UsageError("--boxes are too many for a table; add --json")
+    found = survidx.clips(where=survidx.Filter(cameras or (), since, until, kind), boxes=boxes, index=index)
+    if as_json:
+        print_json({"clips": found})
+    elif found:
+        print_table(CLIP_COLUMNS, [clip_cells(clip) for clip in found])
+        explain_guesses(found)
+    else:
+        say("No clips. `survidx status` shows which footage was looked at.")

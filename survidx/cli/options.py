@@ -1,0 +1,35 @@
+"""Options that several commands share, so that each has one name and one meaning."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+Index = Annotated[
+    str | None,
+    Option("--index", metavar="DIR", help="The index folder. Default: $SURVIDX_INDEX, else your data folder."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+Cameras = Annotated[
+    list[str] | None, Option("--camera", metavar="NAME", help="Only clips from this camera. May be repeated.")
+]
+Since = Annotated[
+    str | None,
+    Option("--since", metavar="TIME", help="Nothing earlier: 2026-03-01, '2026-03-01 14:30', yesterday or 3h."),
+]
+Until = Annotated[str | None, Option("--until", metavar="TIME", help="Nothing later. A bare day includes that day.")]
+Kind = Annotated[
+    Literal["person", "other"] | None, Option("--kind", help="Only clips that look like a person, or only the others.")
+]
+Sheet = Annotated[str | None, Option("--sheet", metavar="FILE.png", help="Also draw the result as a picture.")]
+
+Workers = Annotated[int | None, Option("--workers", metavar="N", help="Decode on at most N cores. Default: all.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Decode on the workers of this Dask scheduler.")
+]
+Wait = Annotated[bool, Option("--wait", help="If another run is writing the index, wait for it.")]
+
+
+def split_ids(typed: list[str] | None) -> list[str]:
+    """Ids come one to an option, or several with commas or spaces between."""
+    return [clip_id for text in typed or () for clip_id in text.replace(",", " ").split() or [text]]

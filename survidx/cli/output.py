@@ -1,0 +1,81 @@
+"""Results go to stdout, and warnings to stderr. Names from users stay text."""
+
+import json
+import os
+import sys
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
+
+from survidx.jobs.text import clock_time, counted, length, position, printable, to_json
+
+if TYPE_CHECKING:
+    from survidx import Clip, Summary
+
+FOOTAGE_LOST = 3
+CLIP_COLUMNS = ("camera", "time", "length", "file", "position", "id", "")
+
+
+def say(line: str = "", stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "ascii"
+    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+def warn(line: str, label: str = "warning") -> None:
+    sys.stdout.flush()
+    say(f"{label}: {line}", sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, default=to_json))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def short_path(path: str) -> str:
+    """Still one that can be opened from here."""
+    return path.removeprefix(os.getcwd().rstrip(os.sep) + os.sep) if os.getcwd() != os.sep else path
+
+
+def clip_cells(clip: "Clip") -> tuple[str, ...]:
+    flags = {"not a person": clip.kind != "person", "no colour": not clip.has_colour, "no video": not clip.has_video}
+    remarks = ", ".join(remark for remark, holds in flags.items() if holds and (clip.start or remark != "no video"))
+    timing = (length(clip.duration_s), position(clip.offset_s)) if clip.start else ("-", "-")
+    time = clock_time(clip.start, clip.time_source == "file-date")
+    return clip.camera, time, timing[0], short_path(clip.video), timing[1], clip.id, remarks
+
+
+def explain_guesses(clips: Sequence["Clip"]) -> None:
+    if any(clip.time_source == "file-date" for clip in clips):
+        warn("a time marked ~ is a guess from its file's date", "note")
+
+
+def report(summary: "Summary", as_json: bool) -> None:
+    """How every command that indexes footage ends."""
+    for fault in summary.faults:
+        warn(f"{fault.path}: {fault.cause}")
+    for note in summary.notes:
+        warn(note, "note")
+    holds = f"{counted(summary.clips, 'clip')} from {counted(len(summary.cameras), 'camera')}"
+    if as_json:
+        print_json(summary)
+    elif summary.outcome == "unchanged":
+        say(f"Nothing new in {counted(summary.files, 'file')}. The index holds {holds}.")
+    else:
+        looked_at = f" in {length(summary.extracted_s)} of footage" if summary.extracted_s else ""
+        say(f"Found {counted(summary.new_clips, 'new clip')}{looked_at}; it took {length(summary.took_s)}.")
+        say(f"The index at {short_path(summary.index)} holds {holds}.")
+    if summary.faults:
+        raise typer.Exit(FOOTAGE_LOST)

@@ -1,0 +1,58 @@
+from typing import Annotated, Literal
+
+from typer import Option
+
+import survidx
+from survidx.cli import options
+from survidx.cli.output import print_json, print_table, say
+from survidx.jobs.text import clock_time
+
+IDS_SHOWN = 3
+
+
+def people(
+    method: Annotated[
+        Literal["typical-cut", "em", "pcp", "mphs", "mphs-gauss", "mphs-pcp"], Option("--method", help="How to group.")
+    ] = "typical-cut",
+    count: Annotated[
+        int | None, Option("--count", metavar="K", help="How many people there are. Default: told from the clips.")
+    ] = None,
+    cameras: options.Cameras = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    kind: options.Kind = None,
+    sheet: options.Sheet = None,
+    index: options.Index = None,
+    as_json: options.Json = False,
+) -> None:
+    """Group clips into individuals.
+
+    \b
+    Example:
+      survidx people --since yesterday --kind person --sheet people.png
+    """
+    from survidx.jobs import sheets
+
+    sheet_path = None if sheet is None else sheets.sheet_path(sheet)
+    found = survidx.people(
+        method=method, count=count, where=survidx.Filter(cameras or (), since, until, kind), index=index
+    )
+    if sheet_path:
+        sheets.write_sheet(sheet_path, sheets.people_rows(found, index))
+    if as_json:
+        print_json({"people": found})
+    elif found:
+        rows = [
+            (
+                number,
+                person.visits,
+                clock_time(person.first_seen),
+                clock_time(person.last_seen),
+                ", ".join(person.cameras),
+                " ".join(person.clips[:IDS_SHOWN]) + " ..." * (len(person.clips) > IDS_SHOWN),
+            )
+            for number, person in enumerate(found, 1)
+        ]
+        print_table(("person", "visits", "first seen", "last seen", "cameras", "clips"), rows)
+    else:
+        say("No clips to group.")

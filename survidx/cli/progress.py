@@ -1,0 +1,55 @@
+"""A bar with the time left on a terminal, and plain log lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from survidx.cli.output import say
+from survidx.jobs.text import length, printable
+
+if TYPE_CHECKING:
+    from survidx import Progress
+
+FIRST_LINE_S, LINE_EVERY_S = 5.0, 60.0
+
+
+@contextmanager
+def progress() -> Iterator[Callable[["Progress"], None]]:
+    if not sys.stderr.isatty():
+        yield _Log()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
+    bar = bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=Console(stderr=True), transient=True, speed_estimate_period=600
+    )
+    tasks = {"Starting": bar.add_task("Starting", total=None)}
+
+    def show(now: "Progress") -> None:
+        if now.stage not in tasks:
+            tasks[now.stage] = bar.add_task(printable(now.stage), total=now.total)
+        for stage, task in list(tasks.items()):
+            bar.update(task, visible=stage == now.stage)
+        bar.update(tasks[now.stage], completed=now.done, total=now.total)
+
+    with bar:
+        yield show
+
+
+class _Log:
+    def __init__(self) -> None:
+        self._due_s = time.monotonic() + FIRST_LINE_S
+        self._began_s: dict[str, float] = {}
+
+    def __call__(self, now: "Progress") -> None:
+        now_s = time.monotonic()
+        spent_s = now_s - self._began_s.setdefault(now.stage, now_s)
+        if now_s >= self._due_s or now.stage.startswith("Waiting"):
+            self._due_s = now_s + LINE_EVERY_S
+            share = now.done / now.total if now.total else 0
+            left = f": {share:.0%}, about {length(spent_s * (1 - share) / share)} left" if share else ""
+            say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {now.stage}{left}", sys.stderr)

@@ -1,0 +1,132 @@
+"""Verify every byte of an index, and mend what can be mended."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from survidx.errors import DamagedIndexError
+from survidx.jobs.writing import Summary, Writer, ignore_progress, is_new_loss, workers_for, writing
+from survidx.records import OnProgress, PathLike, Progress, Recording, Source
+from survidx.store.files import read_lines, set_damaged_lines_aside
+from survidx.store.folder import IndexFolder
+from survidx.store.index import Fault, Index, index_is_intact
+from survidx.store.segments import Segment, write_segment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    files: int
+    faults: tuple[Fault, ...]  # the index's own files that were found damaged or missing
+    repair: Summary | None = None
+    lost_clips: int | None = None  # by the repair, for lack of their footage; None where it cannot be told
+
+
+def check(
+    *,
+    repair: bool = False,
+    wait: bool = False,
+    index: PathLike | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Checked:
+    """Compare each file with its checksum.
+
+    `repair` rebuilds index.h5 from the segments and the feedback, and a lost segment from its footage.
+    """
+    folder = IndexFolder.at(index).require()
+    if not repair:
+        checked = _verify(folder, on_progress)
+        # A writer may have replaced files while they were read.
+        return _verify(folder, on_progress) if checked.faults else checked
+    with workers_for(None) as local, writing(folder, "repair", local, wait, on_progress) as writer:
+        checked = _verify(folder, on_progress)
+        return _repair(writer, checked) if checked.faults else checked
+
+
+def _verify(folder: IndexFolder, on_progress: OnProgress) -> Checked:
+    published = _intact_index(folder)
+    faults = list(_small_file_faults(folder, published))
+    if published is None and folder.has_published():
+        faults.insert(0, _fault(folder.index_file))
+    listed = set() if published is None else set(published.segment_names)
+    names = sorted(listed.union(folder.segment_names()))
+    for done, name in enumerate(names, 1):
+        try:
+            with folder.segment_file(name).open("rb") as file:
+                is_sound = hashlib.file_digest(file, "sha256").hexdigest() == name
+        except OSError as error:
+            is_sound = isinstance(error, FileNotFoundError) and name not in listed
+        faults += [] if is_sound else [_fault(folder.segment_file(name))]
+        on_progress(Progress("Checking", done, len(names)))
+    others = folder.index_file, folder.sources_file, folder.feedback_file, folder.runs_file
+    return Checked(files=len(names) + sum(path.exists() for path in others), faults=tuple(faults))
+
+
+def _intact_index(folder: IndexFolder) -> Index | None:
+    with suppress(DamagedIndexError):
+        if folder.index_file.exists():
+            published = Index(folder)  # first, so that a newer release's index is refused and never "repaired"
+            return published if index_is_intact(folder.index_file) else None
+    return None
+
+
+def _small_file_faults(folder: IndexFolder, published: Index | None) -> Iterator[Fault]:
+    try:
+        folder.read_sources()
+    except DamagedIndexError:
+        yield _fault(folder.sources_file)
+    sound, broken = read_lines(folder.feedback_file)
+    if broken or (published is not None and len(sound) < published.about.feedback_lines):
+        cause = "has lost lines; restore it from a backup, or go on without them by `survidx check --repair`"
+        yield Fault(str(folder.feedback_file), cause, "damaged")
+    if read_lines(folder.runs_file)[1]:
+        yield _fault(folder.runs_file)
+
+
+def _fault(path: Path) -> Fault:
+    return Fault(str(path), "fails its checksum" if path.exists() else "is missing", "damaged")
+
+
+def _repair(writer: Writer, checked: Checked) -> Checked:
+    folder, previous = writer.folder, _intact_index(writer.folder)
+    broken = {Path(fault.path) for fault in checked.faults}
+    with folder.appending():
+        set_damaged_lines_aside(folder.feedback_file)
+    set_damaged_lines_aside(folder.runs_file)
+    for path in sorted(path for path in broken if path.parent == folder.segments and path.exists()):
+        _salvage(folder, path.stem, [] if previous is None else previous.recordings())
+
+    build = writer.begin([] if folder.sources_file in broken else folder.read_sources(), previous)
+    if folder.sources_file in broken:
+        remembered = {
+            r.root: Source(r.root, r.camera, r.timezone, r.is_crops) for r in build.recordings if r.is_present
+        }
+        build.sources = list(remembered.values())
+        folder.write_sources(list(remembered.values()))
+    build.give_up_lost_segments()
+    build.scan(writer.workers)
+    build.extract(writer.workers)
+    rebuilt = build.publish()
+    lost = (
+        None if previous is None else len(set(previous.clips["id"][:].tolist()) - set(rebuilt.clips["id"][:].tolist()))
+    )
+    return Checked(
+        files=checked.files, faults=checked.faults, repair=writer.summarise(build, is_new_loss), lost_clips=lost
+    )
+
+
+def _salvage(folder: IndexFolder, name: str, known: list[Recording]) -> None:
+    """Keep the stretches whose own checksums hold, since the recorder may have overwritten their footage."""
+    sound = []
+    with suppress(DamagedIndexError):
+        segment = Segment(folder, name)
+        with suppress(DamagedIndexError):
+            known = segment.recordings()
+        for stretch in segment.stretches:
+            with suppress(DamagedIndexError):
+                sound.append(segment.whole(stretch))
+    used = {slot.recording_id for stretch in sound for slot in stretch.head.slots}
+    # If only padding was hit, the new segment is the old one made whole, under the same name.
+    if not sound or write_segment(folder, sound, [r for r in known if r.id in used])[0].segment != name:
+        folder.segment_file(name).unlink()

@@ -1,0 +1,27 @@
+"""Remove clips for good."""
+
+from collections.abc import Sequence
+
+from survidx.jobs.reading import open_index
+from survidx.jobs.writing import Summary, ignore_progress, workers_for, writing
+from survidx.pipeline.anchors import anchor_of
+from survidx.records import OnProgress, PathLike
+from survidx.store.feedback import Feedback
+from survidx.store.folder import IndexFolder
+
+
+def forget(
+    ids: Sequence[str], *, wait: bool = False, index: PathLike | None = None, on_progress: OnProgress = ignore_progress
+) -> Summary:
+    """Delete these clips' crops and histograms, and keep reindexing from bringing them back. Footage is untouched."""
+    folder = IndexFolder.at(index).require()
+    with workers_for(None) as local, writing(folder, "forget", local, wait, on_progress) as writer:
+        opened = open_index(folder.path)
+        anchors = [anchor_of(opened, row) for row in sorted(set(opened.rows_of(ids)))]
+        build = writer.begin(folder.read_sources(), opened)
+        if anchors:
+            # The wish is stored first: if this run is killed, the next one carries it out.
+            with folder.appending():
+                Feedback(folder).forget(anchors)
+            build.publish()
+        return writer.summarise(build, lambda *_: False)

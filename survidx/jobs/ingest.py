@@ -1,0 +1,88 @@
+"""Remember files and folders as sources, and index them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import takewhile
+
+from survidx.errors import SurvidxError, UnreadableFileError, UsageError
+from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, lies_within, workers_for, writing
+from survidx.media.discover import refuse_url
+from survidx.media.zones import find_zone
+from survidx.pipeline.placing import checked_settings
+from survidx.pipeline.scan import first_footage
+from survidx.records import OnProgress, PathLike, Source
+from survidx.search.filters import Moment, span_of
+from survidx.store.folder import IndexFolder
+from survidx.store.index import Fault
+
+
+def ingest(
+    paths: Iterable[PathLike] | PathLike,
+    *,
+    camera: str | None = None,
+    timezone: str | None = None,
+    crops: bool = False,
+    thorough: bool = False,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    wait: bool = False,
+    index: PathLike | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Summary:
+    """Index the videos at `paths`, or with `crops` the images laid out `camera/clip/*`. Creates the index.
+
+    The options are remembered for `reindex`. Ingesting a path again replaces them, but keeps its `camera` and
+    `timezone` unless new ones are given. Files that cannot be read end up in the summary's `faults`.
+    """
+    folder = IndexFolder.at(index)
+    settings = checked_settings(folder)
+    if camera is not None and not camera.strip():
+        raise UsageError("--camera is empty; give the camera a name")
+    if crops and (since or until):
+        raise UsageError("ready-made crops have no time; leave out --since and --until")
+    start, end = (
+        moment and moment.isoformat() for moment in span_of(since, until, find_zone(timezone or settings.timezone))
+    )
+    typed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not typed:
+        raise UsageError("there is nothing to ingest; give a video or a folder")
+    roots = dict.fromkeys(existing_path(path) for path in typed)
+    asked = [Source(root, camera, timezone, crops, thorough, start or None, end or None) for root in roots]
+
+    with workers_for(workers) as local:
+        # Before anything is written, so that paths with nothing to index leave the index as it was.
+        refusals = list(takewhile(bool, (first_footage(source, settings, local) for source in asked)))
+        if len(refusals) == len(asked):
+            others = f" (nor can the other {len(asked) - 1} paths be indexed)" if len(asked) > 1 else ""
+            raise SurvidxError(f"{refusals[0]}{others}")
+        with writing(folder, "ingest", local, wait, on_progress) as writer:
+            previous = writer.published()
+            sources = {source.path: source for source in folder.read_sources()}
+            for source in asked:
+                before = sources.get(source.path, source)
+                sources[source.path] = replace(
+                    source, camera=camera or before.camera, timezone=timezone or before.timezone
+                )
+            build = writer.begin(list(sources.values()), previous)
+            folder.write_sources(list(sources.values()))
+            writer.update(build, scheduler=scheduler)
+
+            def is_reported(fault: Fault, is_new: bool) -> bool:
+                # Another source's disk may be unplugged on purpose.
+                is_asked = any(lies_within(fault.path, root) for root in roots)
+                return is_asked or (fault.kind != "missing" and is_new_loss(fault, is_new))
+
+            return writer.summarise(build, is_reported)
+
+
+def existing_path(typed: PathLike) -> str:
+    """Absolute, but with links left as they are, since their names may be what tells the camera."""
+    text = os.fsdecode(typed)
+    refuse_url(text)
+    path = os.path.abspath(os.path.expanduser(text))
+    if not text or not os.path.exists(path):
+        raise UnreadableFileError(text, "no such file or folder; check the path, and that its disk is mounted")
+    return path

@@ -1,0 +1,17 @@
+"""Files that the user asks for. They never take the place of footage or of an input."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from survidx.errors import SurvidxError
+from survidx.records import PathLike
+
+
+def writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    out = Path(os.path.expanduser(path))
+    if not out.parent.is_dir() or out.is_dir():
+        raise SurvidxError(f"{out}: cannot be written; name a file in a folder that exists")
+    if out.exists() and any(os.path.exists(other) and out.samefile(other) for other in inputs):
+        raise SurvidxError(f"{out}: this is an input, and would be overwritten; choose another name")
+    return out

@@ -1,0 +1,86 @@
+"""Group clips into individuals."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.errors import SurvidxError, UsageError, suggest
+from survidx.jobs.reading import Clip, OpenIndex, open_index
+from survidx.learning.constraints import Constraints
+from survidx.records import PathLike
+from survidx.search.filters import Filter, allowed_rows
+from survidx.search.people import MAX_CLIPS, PeopleMethod, group_people
+
+SAME_VISIT = timedelta(seconds=10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    """Clips that seem to show one individual."""
+
+    clips: tuple[str, ...]  # ids, in order of time
+    cameras: tuple[str, ...]
+    first_seen: datetime | None
+    last_seen: datetime | None
+    visits: int  # clips of one camera within ten seconds of each other count as one
+
+
+def people(
+    *,
+    method: PeopleMethod = "typical-cut",
+    count: int | None = None,
+    where: Filter | None = None,
+    index: PathLike | None = None,
+) -> list[Person]:
+    """Put every clip that `where` keeps in exactly one group, largest group first, obeying all constraints.
+
+    Without a `count`, the Typical cut chooses it.
+    """
+    if method not in MAX_CLIPS:
+        raise UsageError(f"{method}: no such method; {suggest(method, MAX_CLIPS)}")
+    if count is not None and count < 1:
+        raise UsageError(f"--count {count}: there must be at least one person")
+    opened = open_index(index)
+    rows = allowed_rows(opened, where)
+    if len(rows) > MAX_CLIPS[method]:
+        raise SurvidxError(
+            f"{len(rows):,} clips are more than the {MAX_CLIPS[method]:,} that {method} can group; "
+            "narrow them with --camera, --since, --until or --kind"
+        )
+    if not len(rows):
+        return []
+    labels = group_people(opened.ranker.vectors(rows), _constraints(opened, rows), method, count)
+    groups = defaultdict(list)
+    for label, clip in zip(labels.tolist(), opened.clips_at(rows), strict=True):
+        groups[label].append(clip)
+    return [_person(clips) for clips in sorted(groups.values(), key=len, reverse=True)]
+
+
+def _constraints(opened: OpenIndex, rows: NDArray[np.intp]) -> Constraints:
+    """Among these rows, also where they follow from links through clips that the filter left out."""
+    taught = opened.taught()
+    chunklet_of = Constraints(len(opened), taught.must_links).chunklet_of
+    member = np.full(len(opened), -1)
+    member[chunklet_of[rows]] = np.arange(len(rows))
+    apart = member[chunklet_of[taught.with_inferred(opened.arrays["cannot_links"][:])]]
+    return Constraints.from_chunklets(chunklet_of[rows], apart[(apart >= 0).all(axis=1)])
+
+
+def _person(clips: Sequence[Clip]) -> Person:
+    left: dict[str, datetime] = {}
+    visits = 0
+    for clip in clips:
+        visits += not (clip.start and clip.camera in left and clip.start - left[clip.camera] <= SAME_VISIT)
+        if clip.start:
+            left[clip.camera] = max(clip.start + timedelta(seconds=clip.duration_s), left.get(clip.camera, clip.start))
+    return Person(
+        clips=tuple(clip.id for clip in clips),
+        cameras=tuple(dict.fromkeys(clip.camera for clip in clips)),
+        first_seen=clips[0].start,
+        last_seen=max(left.values(), default=None),
+        visits=visits,
+    )

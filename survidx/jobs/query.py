@@ -1,0 +1,127 @@
+"""Where else, and when, was this person?"""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from survidx.errors import UsageError, suggest
+from survidx.jobs.reading import Clip, OpenIndex, open_index, reads_segments
+from survidx.jobs.subject import ImageSource, person_in
+from survidx.records import Box, Image, Method, PathLike
+from survidx.search.filters import Filter, allowed, camera_number, span_utc_s
+from survidx.search.ranking import Ranking
+from survidx.store.index import COVERAGE_STATES
+from survidx.vision.crops import has_colour
+
+MAX_EXAMPLES = 100
+UNSEEN_SHARE = 0.05  # of the asked time; more than this without footage is worth a note
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match(Clip):
+    """A clip, and how well it fits the query."""
+
+    score: float
+    likely: bool  # to be the same person
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    matches: tuple[Match, ...]  # the best first
+    notes: tuple[str, ...]  # what to know before trusting them
+
+
+@reads_segments
+def query(
+    images: Sequence[ImageSource] | ImageSource = (),
+    *,
+    clips: Sequence[str] = (),
+    wearing: str | None = None,
+    box: Box | None = None,
+    from_camera: str | None = None,
+    where: Filter | None = None,
+    method: Method = "blend",
+    top: int = 10,
+    index: PathLike | None = None,
+) -> Answer:
+    """Rank the clips that `where` keeps by how much they look like one person.
+
+    Show that person by `images` (paths, files' bytes or BGR arrays) and `clips` (ids), in any mix, or describe
+    them by `wearing`. `box` cuts the person out of a single image. A clip never matches itself.
+    """
+    sources = [images] if isinstance(images, str | bytes | os.PathLike | np.ndarray) else list(images)
+    _check_request(len(sources), 1 if isinstance(clips, str) else len(clips), wearing, box, method, top)
+    opened = open_index(index)
+    mask = allowed(opened, where)
+    if wearing is not None:
+        from survidx.search.wearing import parse_wearing, rank_wearing
+
+        return _answer(opened, rank_wearing(opened.model, parse_wearing(wearing), mask, top), [], True, where)
+
+    rows = opened.rows_of(clips)
+    camera = None if from_camera is None else camera_number(opened, from_camera)
+    pictures: list[Image] = []
+    notes = []
+    for source in sources:
+        subject = person_in(opened, source, box, camera)
+        pictures.append(subject.image)
+        notes += [subject.note] if subject.note else []
+        camera = subject.camera if len(sources) == 1 else camera
+    same, different = opened.taught().about(rows)
+    ranking = opened.ranker.rank(
+        images=pictures,
+        rows=rows,
+        from_camera=camera,
+        allowed=mask,
+        same=same,
+        different=different,
+        method=method,
+        top=top,
+    )
+    in_colour = (bool(pictures) and has_colour(pictures)) or any(opened.clips["has_colour"][row] for row in rows)
+    return _answer(opened, ranking, notes, in_colour, where)
+
+
+def _check_request(images: int, clips: int, wearing: str | None, box: Box | None, method: str, top: int) -> None:
+    if wearing is not None and images + clips:
+        raise UsageError("--wearing searches by words alone; leave out the images and clips")
+    if wearing is None and not images + clips:
+        raise UsageError("there is nobody to look for; give an image, --clip ID, --at TIME or --wearing WORDS")
+    if images + clips > MAX_EXAMPLES:
+        raise UsageError(f"one query takes up to {MAX_EXAMPLES} images and clips; for one query each, add --each")
+    if box is not None and images != 1:
+        raise UsageError("--box cuts the person out of one image; give exactly one, or add --each")
+    if method not in get_args(Method):
+        raise UsageError(f"{method}: no such method; {suggest(method, get_args(Method))}")
+    if top < 1:
+        raise UsageError(f"--top {top}: ask for at least one match")
+
+
+def _answer(opened: OpenIndex, ranking: Ranking, notes: list[str], in_colour: bool, where: Filter | None) -> Answer:
+    found = zip(opened.clips_at(ranking.rows), ranking.scores.tolist(), ranking.likely.tolist(), strict=True)
+    matches = tuple(Match(**vars(clip), score=round(score, 4), likely=likely) for clip, score, likely in found)
+    if not in_colour:
+        notes.append("the query has no colour (night vision or grey), so colour cannot match it to clips by day")
+    elif not all(match.has_colour for match in matches):
+        notes.append("some matches were filmed without colour (night vision), so colour cannot match them by day")
+    return Answer(matches=matches, notes=(*notes, *_not_looked_at(opened, where)))
+
+
+def _not_looked_at(opened: OpenIndex, where: Filter | None) -> Iterator[str]:
+    if not opened.about.built_from:
+        yield "some footage has not been looked at yet; `survidx status` shows which"
+    if where is None or (where.since is None and where.until is None):
+        return
+    since_s, until_s = span_utc_s(opened, where)
+    spans = opened.arrays["coverage"][:]
+    spans = spans[np.isin(spans["state"], [COVERAGE_STATES.index("decoded"), COVERAGE_STATES.index("skimmed")])]
+    seen_s = (np.minimum(spans["to_utc_s"], until_s) - np.maximum(spans["from_utc_s"], since_s)).clip(0)
+    asked_s = until_s - since_s if np.isfinite(until_s - since_s) else 0
+    cameras = [camera_number(opened, name) for name in where.cameras] or range(len(opened.about.cameras))
+    unseen = [camera for camera in cameras if seen_s[spans["camera"] == camera].sum() <= (1 - UNSEEN_SHARE) * asked_s]
+    if unseen:
+        names = ", ".join(opened.about.cameras[camera] for camera in unseen)
+        yield f"the index lacks footage for some or all of that time from: {names}; `survidx status` shows the gaps"

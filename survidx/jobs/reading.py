@@ -1,0 +1,125 @@
+"""What the jobs that read an index share: opening it, and turning ids into rows and rows into clips."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from functools import cache, cached_property, lru_cache, wraps
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.errors import DamagedIndexError, SurvidxError
+from survidx.records import Kind, PathLike, TimeSource
+from survidx.search.taught import Taught, row_in
+from survidx.store.feedback import Feedback
+from survidx.store.folder import IndexFolder
+from survidx.store.index import TIME_SOURCES, Index
+
+if TYPE_CHECKING:
+    from survidx.search.ranking import Ranker
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clip:
+    """One moving person or thing in one camera's view, from appearing to leaving."""
+
+    id: str
+    camera: str
+    video: str  # the file that it starts in, or its folder of crops
+    start: datetime | None  # None for ready-made crops
+    time_source: TimeSource | None  # "file-date" is a guess
+    offset_s: float  # from that file's first frame
+    duration_s: float
+    kind: Kind
+    has_colour: bool
+    has_video: bool  # as of the last run; its stored crops remain either way
+    boxes: tuple[tuple[float, int, int, int, int], ...] | None = None  # s from its start, x, y, width, height
+
+
+class OpenIndex(Index):
+    """An index with what its readers keep warm."""
+
+    @cached_property
+    def ranker(self) -> "Ranker":
+        from survidx.search.ranking import Ranker
+
+        return Ranker(self.model)
+
+    def taught(self) -> Taught:
+        """Read anew each time, so that a lesson counts in the very next query."""
+        return Taught.from_lessons(Feedback(self.folder).lessons(), lambda anchor: row_in(self, anchor))
+
+    def rows_of(self, ids: Iterable[str] | str) -> list[int]:
+        """Any unique prefix of an id will do."""
+        rows = []
+        for typed in [ids] if isinstance(ids, str) else ids:
+            found = self.rows_with_prefix(typed.strip().lower()) if typed.strip() else []
+            if not found:
+                raise SurvidxError(f"{typed}: no clip in {self.folder.path} has this id; `survidx clips` lists them")
+            if len(found) > 1:
+                raise SurvidxError(f"{typed}: the ids of {len(found)} clips begin so; type more of it")
+            rows += found
+        return rows
+
+    def clips_at(self, rows: Sequence[int] | NDArray[np.integer], boxes: bool = False) -> list[Clip]:
+        names = "id camera recording start_utc_s utc_offset_s time_source offset_s duration_s is_person has_colour"
+        columns = [self.clips[name][np.asarray(rows, np.int64)].tolist() for name in names.split()]
+        recording_at = cache(self.recording)
+        clips = []
+        for row, *values in zip(rows, *columns, strict=True):
+            clip_id, camera, number, start_utc_s, utc_offset_s, source, offset_s, duration_s, is_person, colour = values
+            zone = timezone(timedelta(seconds=utc_offset_s))
+            clips.append(
+                Clip(
+                    id=clip_id.decode(),
+                    camera=self.about.cameras[camera],
+                    video=recording_at(number).path,
+                    start=datetime.fromtimestamp(round(start_utc_s, 3), zone) if source else None,
+                    time_source=TIME_SOURCES[source],
+                    offset_s=offset_s,
+                    duration_s=round(duration_s, 3),
+                    kind="person" if is_person else "other",
+                    has_colour=colour,
+                    has_video=recording_at(number).is_present and not recording_at(number).is_crops,
+                    boxes=self._rounded_boxes(int(row)) if boxes else None,
+                )
+            )
+        return clips
+
+    def _rounded_boxes(self, row: int) -> tuple[tuple[float, int, int, int, int], ...]:
+        boxes = self.boxes(row).tolist()
+        return tuple((max(0.0, round(s, 3)), round(x), round(y), round(w), round(h)) for s, x, y, w, h in boxes)
+
+
+def open_index(path: PathLike | None) -> OpenIndex:
+    """The index as last published. It stays open for the next call, until a newer one replaces it."""
+    folder = IndexFolder.at(path)
+    try:
+        status = os.stat(folder.index_file)
+    except FileNotFoundError:
+        return OpenIndex(folder)  # says why there is none
+    return _opened(folder, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: IndexFolder, _identity: tuple[int, int, int]) -> OpenIndex:
+    return OpenIndex(folder)
+
+
+def reads_segments(job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Readers take no lock, so a writer may replace a segment under one. Its next look finds the new index."""
+
+    @wraps(job)
+    def again_if_overtaken(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return job(*args, **kwargs)
+        except DamagedIndexError:
+            _opened.cache_clear()
+            return job(*args, **kwargs)
+
+    return again_if_overtaken

@@ -1,0 +1,26 @@
+"""The nightly job."""
+
+from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, workers_for, writing
+from survidx.records import OnProgress, PathLike
+from survidx.store.folder import IndexFolder
+
+
+def reindex(
+    *,
+    full: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    wait: bool = False,
+    index: PathLike | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Summary:
+    """Look at every source again, extract what is new or changed, and learn again if anything did change.
+
+    `full` extracts all footage that still exists again, and keeps the clips of the rest.
+    """
+    folder = IndexFolder.at(index).require()
+    with workers_for(workers) as local, writing(folder, "reindex", local, wait, on_progress) as writer:
+        previous = writer.published()
+        build = writer.begin(folder.read_sources(), previous)
+        writer.update(build, full, scheduler)
+        return writer.summarise(build, is_new_loss)

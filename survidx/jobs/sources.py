@@ -1,0 +1,71 @@
+"""List the remembered sources, drop one, or follow one to another path."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from survidx.errors import SurvidxError, suggest
+from survidx.jobs.ingest import existing_path
+from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, lies_within, workers_for, writing
+from survidx.records import OnProgress, PathLike, Recording, Source
+from survidx.store.folder import IndexFolder
+
+
+def sources(*, index: PathLike | None = None) -> list[Source]:
+    """The files and folders that `reindex` looks at."""
+    return IndexFolder.at(index).require().read_sources()
+
+
+def remove_source(path: PathLike, *, wait: bool = False, index: PathLike | None = None) -> list[Source]:
+    """Stop looking at the sources at or under `path`, and return them. Their clips stay until forgotten."""
+    folder = IndexFolder.at(index).require()
+    with folder.writing("sources remove", wait):
+        known = folder.read_sources()
+        removed = _sources_at(_absolute(path), known)
+        folder.write_sources([source for source in known if source not in removed])
+    return removed
+
+
+def move_source(
+    old: PathLike,
+    new: PathLike,
+    *,
+    wait: bool = False,
+    index: PathLike | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Summary:
+    """Point the sources at or under `old` at `new`. Clips keep their ids, and nothing is decoded again."""
+    folder, old_root, new_root = IndexFolder.at(index).require(), _absolute(old), existing_path(new)
+
+    def moved(path: str) -> str:
+        return os.path.normpath(os.path.join(new_root, os.path.relpath(path, old_root)))
+
+    def followed(recording: Recording) -> Recording:
+        recording = replace(recording, path=moved(recording.path), root=moved(recording.root))
+        with suppress(OSError):
+            # Copying gives a file a new date, which is no reason to decode it again.
+            if (status := os.stat(recording.path)).st_size == recording.size_bytes and not recording.is_crops:
+                return replace(recording, mtime_ns=status.st_mtime_ns)
+        return recording
+
+    with workers_for(None) as local, writing(folder, "sources move", local, wait, on_progress) as writer:
+        known = folder.read_sources()
+        moving = _sources_at(old_root, known)
+        after = {source.path: source for source in known if source not in moving}
+        after |= {moved(source.path): replace(source, path=moved(source.path)) for source in moving}
+        build = writer.begin(list(after.values()), writer.published())
+        build.recordings = [followed(r) if lies_within(r.root, old_root) else r for r in build.recordings]
+        folder.write_sources(list(after.values()))
+        writer.update(build)
+        return writer.summarise(build, is_new_loss)
+
+
+def _absolute(path: PathLike) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _sources_at(root: str, known: list[Source]) -> list[Source]:
+    exact = [source for source in known if source.path == root]
+    if found := exact or [source for source in known if lies_within(source.path, root)]:
+        return found
+    raise SurvidxError(f"{root}: not a source of this index; {suggest(root, (source.path for source in known))}")

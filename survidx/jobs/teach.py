@@ -1,0 +1,102 @@
+"""Sort clips into people, as the paper's distributed teachers do: no names are needed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from survidx.errors import SurvidxError, UsageError
+from survidx.jobs.reading import OpenIndex, open_index, reads_segments
+from survidx.learning.constraints import Constraints, ContradictionError
+from survidx.pipeline.anchors import anchor_of
+from survidx.records import PathLike
+from survidx.search.taught import links_of, row_in
+from survidx.store.feedback import Anchor, Feedback, StoredLesson
+
+MAX_GROUPS = 1000  # every two of them are a cannot-link
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """One act of teaching."""
+
+    number: int
+    by: str
+    at: datetime
+    groups: tuple[tuple[str, ...], ...]  # the clips' ids as they are now; forgotten ones are left out
+
+
+@reads_segments
+def teach(groups: Sequence[Sequence[str]], *, index: PathLike | None = None) -> Lesson:
+    """The clips in a group are one person, and different groups are different people.
+
+    It counts in the next query, and the next `reindex` learns from it. A contradiction stores nothing.
+    """
+    if len(groups) > MAX_GROUPS:
+        raise UsageError(
+            f"{len(groups)} groups are more than the {MAX_GROUPS} that one lesson holds; teach them in parts"
+        )
+    opened = open_index(index)
+    rows = [list(dict.fromkeys(opened.rows_of(group))) for group in groups]
+    if sum(map(len, rows)) < 2 or not all(rows):
+        raise UsageError(
+            "this teaches nothing; give a group of two clips or more (one person), or two groups (two people)"
+        )
+    anchors = [[anchor_of(opened, row) for row in group] for group in rows]
+    with opened.folder.appending():
+        _refuse_contradiction(opened, rows)
+        return _lesson(opened, Feedback(opened.folder).teach(anchors))
+
+
+def lessons(*, index: PathLike | None = None) -> list[Lesson]:
+    """What has been taught and not undone, oldest first."""
+    opened = open_index(index)
+    return [_lesson(opened, lesson) for lesson in Feedback(opened.folder).lessons()]
+
+
+def undo_lesson(number: int, *, index: PathLike | None = None) -> Lesson:
+    """Take a lesson back, and return it."""
+    opened = open_index(index)
+    with opened.folder.appending():
+        feedback = Feedback(opened.folder)
+        for lesson in feedback.lessons():
+            if lesson.number == number:
+                feedback.undo(number)
+                return _lesson(opened, lesson)
+    raise SurvidxError(f"lesson {number}: there is none, or it is undone already; `survidx teach --list` shows them")
+
+
+def _rows(opened: OpenIndex, group: Sequence[Anchor]) -> list[int]:
+    return list(dict.fromkeys(row for anchor in group if (row := row_in(opened, anchor)) is not None))
+
+
+def _ids(opened: OpenIndex, rows: Sequence[int]) -> tuple[str, ...]:
+    return tuple(clip_id.decode() for clip_id in opened.clips["id"][np.array(rows, np.int64)])
+
+
+def _lesson(opened: OpenIndex, stored: StoredLesson) -> Lesson:
+    groups = tuple(_ids(opened, rows) for group in stored.groups if (rows := _rows(opened, group)))
+    return Lesson(number=stored.number, by=stored.by, at=datetime.fromisoformat(stored.at), groups=groups)
+
+
+def _refuse_contradiction(opened: OpenIndex, groups: list[list[int]]) -> None:
+    taught, (must_links, cannot_links) = opened.taught(), links_of(groups)
+    try:
+        Constraints(
+            len(opened), np.vstack([taught.must_links, must_links]), np.vstack([cannot_links, taught.cannot_links])
+        )
+    except ContradictionError as error:
+        chain = _ids(opened, error.chain)
+        if len(chain) == 1:
+            raise SurvidxError(f"{chain[0]}: this clip is in two groups; put it in one") from None
+        involved = [
+            str(lesson.number)
+            for lesson in Feedback(opened.folder).lessons()
+            if len({row for group in lesson.groups for row in _rows(opened, group)} & set(error.chain)) > 1
+        ]
+        remedy = f"change the groups, or take back lesson {' or '.join(involved)} with `survidx teach --undo`"
+        raise SurvidxError(
+            f"contradiction: {chain[0]} and {chain[-1]} are different people, yet {' = '.join(chain)}; "
+            f"{remedy if involved else 'change the groups'}"
+        ) from None

@@ -1,0 +1,57 @@
+"""Results as people and programs read them, the same on the command line, on the page and in exports."""
+
+import re
+import unicodedata
+from dataclasses import is_dataclass
+from datetime import datetime
+from typing import Any
+
+from survidx.errors import UsageError
+
+
+def to_json(value: Any) -> Any:
+    """For `json.dumps(default=...)`. A clip's `boxes` appear only where they were asked for."""
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds" if value.microsecond else "seconds")
+    if is_dataclass(value):
+        fields = ((name, getattr(value, name)) for name in value.__dataclass_fields__)
+        return {name: field for name, field in fields if name != "boxes" or field is not None}
+    raise TypeError(f"{type(value).__name__} is not JSON")
+
+
+def printable(text: str) -> str:
+    """With control characters and bytes that are not UTF-8 spelled out, so that a name cannot act on a terminal."""
+    return text if text.isprintable() else "".join(map(_spelled, text))
+
+
+def _spelled(character: str) -> str:
+    if 0xDC80 <= ord(character) <= 0xDCFF:
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    is_harmless = character.isprintable() or unicodedata.category(character) == "Zs" or character in "\u200c\u200d"
+    return character if is_harmless else character.encode("unicode_escape").decode()
+
+
+def clock_time(moment: datetime | None, is_guess: bool = False) -> str:
+    return f"{'~' * is_guess}{moment:%Y-%m-%d %H:%M:%S}" if moment else "-"
+
+
+def position(seconds: float) -> str:
+    """As a video player shows it."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
+def parse_position(typed: str) -> float:
+    if not re.fullmatch(r"([0-9]+:){0,2}[0-9]+(\.[0-9]+)?", typed.strip()):
+        raise UsageError(f"--at {typed}: give the position in the file, such as 83 or 1:23")
+    return float(sum(float(part) * 60**power for power, part in enumerate(reversed(typed.split(":")))))
+
+
+def length(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
