@@ -6,7 +6,9 @@ What `__all__` names here, and in `survidx.learning`, is the public API. Every o
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "1.0.0"
+from survidx.version import VERSION
+
+__version__ = VERSION
 
 if TYPE_CHECKING:
     from survidx.errors import DamagedIndexError, IndexBusyError, SurvidxError, UnreadableFileError, UsageError

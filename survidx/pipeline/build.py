@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 
-from survidx import __version__
 from survidx.pipeline.anchors import AnchorFinder
 from survidx.pipeline.catalogue import utc_s_of
 from survidx.pipeline.coverage import file_faults
@@ -24,6 +23,7 @@ from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index
 from survidx.store.segments import Segment, StoredStretch
+from survidx.version import VERSION
 from survidx.vision import appearance
 
 FIRST_PUBLICATION_S = 60.0
@@ -148,6 +148,6 @@ class Build:
         return bool(self.settings.retention_days) and utc_s_of(stretch, time_s, placed) < self._cutoff_utc_s
 
     def _built_from(self, feedback: Feedback) -> str:
-        versions = __version__, EXTRACTION_VERSION, appearance.VERSION
+        versions = VERSION, EXTRACTION_VERSION, appearance.VERSION
         sources = sorted(self.sources, key=lambda source: source.path)
         return digest(versions, astuple(self.settings), sources, self.source_faults, feedback.lines)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from survidx import __version__
 from survidx.pipeline.anchors import AnchorFinder
 from survidx.pipeline.catalogue import Catalogue, catalogue
 from survidx.pipeline.coverage import coverage
@@ -26,6 +25,7 @@ from survidx.store.folder import IndexFolder
 from survidx.store.hdf5 import Arrays
 from survidx.store.index import About, Contents, Fault, Index, write_index
 from survidx.store.segments import StoredStretch
+from survidx.version import VERSION
 from survidx.vision import appearance
 
 
@@ -104,7 +104,7 @@ def publish(
 def _learned_from(listed: Catalogue, taught: Taught, settings: Settings) -> str:
     """The same for two indexes only if learning would give both the same model."""
     shown = listed.pieces[listed.clips["shown_piece"]]
-    total = hashlib.sha256(ascii((__version__, appearance.VERSION, settings.histogram, len(listed.cameras))).encode())
+    total = hashlib.sha256(ascii((VERSION, appearance.VERSION, settings.histogram, len(listed.cameras))).encode())
     used = np.unique(shown["segment"])
     total.update("".join(listed.segments[number] for number in used).encode())
     links = listed.cannot_links, taught.must_links, taught.cannot_links
