@@ -106,6 +106,24 @@ class Dendrogram:
         """Labels, (n,), of the typical cut at `level`, from 1 to `top_level`."""
         return self._labels(self.levels[:] < level)
 
+    def best_cut(self, merit: Callable[[int, int], float]) -> Ints:
+        """Labels, (n,), of the branches with the highest total merit, whatever their levels.
+
+        `merit(start, stop)` judges the leaves `order[start:stop]` as one group.
+        """
+        steps = np.asarray(self.steps[:])
+        starts_group = (self.levels[:] == 0) | (steps > 0)
+        runs = list(pairwise([*np.flatnonzero(starts_group).tolist(), len(self)]))
+        stop_of, start_of = dict(runs), {stop: start for start, stop in runs}
+        best = {start: merit(start, stop) for start, stop in runs}
+        for middle in np.argsort(steps)[np.count_nonzero(steps == 0) :].tolist():
+            start, stop = start_of[middle], stop_of[middle]
+            stop_of[start], start_of[stop] = stop, start
+            best[start] += best[middle]
+            if (whole := merit(start, stop)) > best[start]:
+                best[start], starts_group[start + 1 : stop] = whole, False
+        return self._labels(starts_group)
+
     def separation(self) -> Floats:
         """T by level, from 0 to `top_level`: the share of all pairs of leaves that lie in different groups."""
         joined = np.zeros(self.top_level + 1)

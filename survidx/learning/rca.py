@@ -151,12 +151,10 @@ class RCA(_LinearMap):
     def reconstruct(self, points: ArrayLike) -> Floats:
         """Return the points in their own space, (n, d), with the variation within chunklets damped.
 
-        This is the full map, scaled to keep the fitted points' total variance, with the mean put back.
+        This is the full map, scaled so that it stretches no direction, with the mean put back.
         """
         centred, whiten = as_points(points, len(self.mean_)) - self.mean_, self._whitener()
-        scatter = self._fitted().scatter
-        before, after = scatter.eigen()[0].sum(), scatter.eigen(whiten)[0].sum()
-        restored: Floats = self.mean_ + whiten(centred) * (np.sqrt(before / after) if after else 1)
+        restored: Floats = self.mean_ + whiten(centred) / whiten.gains.max(initial=whiten.gain_elsewhere)
         return restored
 
     def _whitener(self) -> _InverseRoot:

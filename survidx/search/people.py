@@ -7,21 +7,24 @@ from numpy.typing import NDArray
 
 from survidx import learning
 from survidx.errors import SurvidxError
-from survidx.learning.arrays import Ints, renumber
+from survidx.learning.arrays import Floats, Ints, renumber
 from survidx.learning.constraints import Constraints
-from survidx.learning.kernel_kmeans import kmeans
+from survidx.learning.dendrogram import Dendrogram
+from survidx.learning.kernel_kmeans import MAX_PAIRED_CHUNKLETS, kmeans
 
 PeopleMethod = Literal["typical-cut", "em", "pcp", "mphs", "mphs-gauss", "mphs-pcp"]
 
 # All but the Typical cut hold matrices of all pairs.
 MAX_CLIPS: dict[PeopleMethod, int] = {
-    "typical-cut": 100_000,
+    "typical-cut": 30_000,
     "em": 4000,
     "pcp": 3000,
     "mphs": 4000,
     "mphs-gauss": 4000,
     "mphs-pcp": 3000,
 }
+SAME_PERSON_COSINE = 0.5  # higher splits a person more often, lower mixes two more often
+JOINED_SHARE = 0.25  # of the merges that lead to a given count, how many are left to k-means
 EM_ITERATIONS = 10  # in so many dimensions, labels settle in the first few
 
 
@@ -40,9 +43,13 @@ def group_people(
             f"{method} learns from clips known to show different people, and there are none among these; "
             "name two with `survidx teach --group A --group B`, or use --method typical-cut"
         )
+    if count is None:
+        labels = _best_cut(vectors, learning.TypicalCut().fit(vectors, constraints).dendrogram_)
+        if method == "typical-cut":
+            return labels
+        count = int(labels.max()) + 1
     if method == "typical-cut":
-        return _typical_cut(vectors, constraints, count)
-    count = count or int(_typical_cut(vectors, constraints, None).max()) + 1
+        return _cut_to_count(vectors, constraints, count)
     model: learning.ConstrainedEM | learning.PCP | learning.MPHS
     if method == "em":
         # With two clips a person, nothing richer can be estimated.
@@ -56,12 +63,33 @@ def group_people(
     return renumber(model.fit(vectors, constraints).labels_)
 
 
-def _typical_cut(vectors: NDArray[np.float32], constraints: Constraints, count: int | None) -> Ints:
-    labels = learning.TypicalCut(count).fit(vectors, constraints).labels_
-    if count is None or labels.max() < count:
-        return labels
-    # The dendrogram has more roots than groups are wanted. Join whole roots, or else take them apart.
+def _best_cut(vectors: Floats, tree: Dendrogram) -> Ints:
+    """The branches within which the pairs of clips exceed `SAME_PERSON_COSINE` by most in all.
+
+    The largest jump in T marks a few big clusters, not individuals; and no one level suits both a regular, whose
+    many clips are slow to gather, and a stranger.
+    """
+    sums = np.zeros((len(tree) + 1, vectors.shape[1]))
+    np.cumsum(vectors[tree.order[:]], axis=0, dtype=np.float64, out=sums[1:])
+
+    def merit(start: int, stop: int) -> float:
+        total = sums[stop] - sums[start]
+        return float(total @ total - SAME_PERSON_COSINE * (stop - start) ** 2)
+
+    return tree.best_cut(merit)
+
+
+def _cut_to_count(vectors: Floats, constraints: Constraints, count: int) -> Ints:
+    """Cut finer than asked, and join the pieces by k-means.
+
+    At the count itself, odd clips would each hold a group while whole people were chained together; and cannot-links
+    may leave the dendrogram more roots than that.
+    """
+    finer = min(count + round(JOINED_SHARE * (constraints.chunklet_count - count)), MAX_PAIRED_CHUNKLETS)
+    pieces = learning.TypicalCut(max(finer, count)).fit(vectors, constraints).labels_
+    if pieces.max() < count:
+        return pieces
     try:
-        return renumber(kmeans(vectors, Constraints.from_chunklets(labels, constraints.cannot_links), count)[labels])
-    except learning.TooFewGroupsError:
+        return renumber(kmeans(vectors, Constraints.from_chunklets(pieces, constraints.cannot_links), count)[pieces])
+    except learning.TooFewGroupsError:  # whole pieces may need more groups than their clips do
         return renumber(kmeans(vectors, constraints, count)[constraints.chunklet_of])

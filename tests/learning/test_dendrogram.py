@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import h5py
 import numpy as np
 import pytest
@@ -47,6 +49,25 @@ def test_separation_is_the_share_of_pairs_in_different_groups(tree):
     for level in 0, 1, 5, 100, 2000, tree.top_level:
         sizes = np.bincount(tree.cut_at_level(level))
         assert curve[level] == pytest.approx((COUNT**2 - sizes @ sizes) / (COUNT * (COUNT - 1)))
+
+
+def test_the_best_cut_beats_every_other_choice_of_branches():
+    random = np.random.default_rng(0)
+    small = TypicalCut().fit(random.normal(size=(12, 2)), Constraints(12, [(0, 1)], [(2, 3)])).dendrogram_
+    merits = random.normal(size=(13, 13)) + np.abs(np.subtract.outer(range(13), range(13)))
+
+    def totals(start, stop):
+        """The merit of every way to cover a branch."""
+        inner = small.steps[start + 1 : stop]
+        if not inner.any():
+            return [merits[start, stop]]
+        middle = start + 1 + inner.argmax()
+        return [merits[start, stop], *np.add.outer(totals(start, middle), totals(middle, stop)).ravel()]
+
+    labels = small.best_cut(lambda start, stop: merits[start, stop])[small.order]
+    chosen = pairwise(np.flatnonzero(np.diff(labels, prepend=-1, append=-1)))
+    roots = pairwise([*np.flatnonzero(small.levels == 0), 12])
+    assert sum(merits[run] for run in chosen) == pytest.approx(sum(max(totals(*root)) for root in roots))
 
 
 def test_it_works_from_an_open_hdf5_file(tree, tmp_path):

@@ -72,11 +72,10 @@ def test_whitening_gives_unit_covariance(dimensions):
 def test_reconstruction_removes_what_varies_within_chunklets():
     random = np.random.default_rng(0)
     ids, light = np.repeat(np.arange(8), 10), np.linspace(-1, 1, 16)
-    points = random.normal(size=(8, 16))[ids] + random.normal(0, 3, (80, 1)) * light
-    restored = RCA(0.01).fit(points, ids).reconstruct(points)
-    np.testing.assert_allclose(restored.mean(axis=0), points.mean(axis=0))
-    assert restored.var(axis=0).sum() == pytest.approx(points.var(axis=0).sum())
-    assert restored[:10].std(axis=0).mean() < 0.1 * points[:10].std(axis=0).mean()
+    people = random.normal(size=(8, 16))
+    people -= np.outer(people @ light, light) / (light @ light)
+    points = people[ids] + np.tile(np.linspace(-3, 3, 10), 8)[:, None] * light
+    np.testing.assert_allclose(RCA(0.001).fit(points, ids).reconstruct(points), people[ids], atol=0.03)
 
 
 @pytest.mark.parametrize(
