@@ -50,12 +50,20 @@ _GARMENTS = {
     **dict.fromkeys(("bottom", "trousers", "pants", "jeans", "shorts", "skirt", "leggings", "joggers"), ("bottom",)),
     **dict.fromkeys(("dress", "suit", "tracksuit", "overalls", "uniform", "clothes"), PARTS),
 }
-_SYNONYMS = {
-    **{"gray": "grey", "silver": "grey", "cream": "beige", "tan": "beige", "khaki": "beige", "denim": "blue"},
-    **{"violet": "purple", "turquoise": "teal", "cyan": "teal", "burgundy": "maroon", "pale": "light"},
-    **{"tshirt": "t-shirt", "tee": "t-shirt", "hoody": "hoodie", "trouser": "trousers", "legs": "bottom"},
-    **{"sweatpants": "joggers", "chinos": "trousers", "clothing": "clothes", "outfit": "clothes"},
+_OTHER_NAMES = {
+    "grey": "gray silver",
+    "beige": "cream tan khaki",
+    "blue": "denim",
+    "purple": "violet",
+    "teal": "turquoise cyan",
+    "maroon": "burgundy",
+    "light": "pale",
+    "t-shirt": "tshirt tee",
+    "hoodie": "hoody",
+    "trousers": "trouser chinos slacks sweatpants legs",
+    "clothes": "clothing outfit",
 }
+_SYNONYMS = {other: word for word, others in _OTHER_NAMES.items() for other in others.split()}
 _FILLERS = {"a", "an", "the", "in", "with", "wearing", "all", "pair", "of", "coloured", "colored", "and", "or"}
 
 
@@ -138,7 +146,7 @@ def _meanings(words: list[str]) -> list[Shares]:
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in _TONES and after not in _COLOURS:
             meanings.append(_TONES[word])
-        elif word in _COLOURS and (word, after) not in {("navy", "blue"), ("olive", "green")}:
+        elif word in _COLOURS and (before, word) not in {("navy", "blue"), ("olive", "green")}:
             meanings.append(_toned(_COLOURS[word], _TONES[before]) if before in _TONES else _COLOURS[word])
     return meanings
 
