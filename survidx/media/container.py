@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
@@ -15,6 +16,7 @@ from survidx.media import formats
 
 # None of these can name another file or a URL.
 _DEMUXERS = "mov,matroska,avi,asf,flv,mpegts,mpeg,h264,hevc,m4v,mpegvideo,mjpeg,dhav,hxvs"
+_ONLY_THIS_FILE = {"protocol_whitelist": "file", "format_whitelist": _DEMUXERS}
 _MAX_PIXELS = 8192 * 8192
 
 
@@ -55,13 +57,14 @@ def open_video(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
     with ExitStack() as stack:
         try:
             source: Any = os.path.abspath(path)  # so that `cam:1.mp4` is not taken for a protocol
+            kind, first_byte = (kind, 0) if kind else _find_without_signature(path, head)
             if kind == formats.MP4_PIECE:
                 kind, source = "mov", _Joined(_read_init(path), stack.enter_context(open(path, "rb")))
             container = av.open(
                 source,
                 mode="r",
                 format=kind,
-                container_options={"protocol_whitelist": "file", "format_whitelist": _DEMUXERS},
+                container_options={**_ONLY_THIS_FILE, "skip_initial_bytes": str(first_byte)},
                 # These headers say all there is to say, so spare FFmpeg decoding a keyframe just to look at it.
                 options={"skip_frame": "all"} if kind in {"mov", "matroska"} else {},
                 metadata_errors="replace",
@@ -77,6 +80,15 @@ def open_video(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
 def kind_of(container: InputContainer) -> str:
     """The demuxer's short name, such as `mov` or `mpegts`."""
     return container.format.name.partition(",")[0]
+
+
+def _find_without_signature(path: str, head: bytes) -> tuple[str | None, int]:
+    """Two kinds that FFmpeg reads but does not recognise, and the byte at which they begin."""
+    if head.startswith(b"\xff\xd8") and path.lower().endswith((".mjpeg", ".mjpg")):
+        return "mjpeg", 0
+    with open(path, "rb") as file:  # a Dahua file that begins within a frame
+        frame_end = re.search(rb"dhav....(?=DHAV)", file.read(1 << 20), re.DOTALL)
+    return ("dhav", frame_end.end()) if frame_end else (None, 0)
 
 
 def _read_init(path: str) -> bytes:

@@ -50,6 +50,8 @@ def read_pictures(
         codec.thread_type, codec.thread_count = "FRAME", max(threads, 1)
         if probe.reorders:  # or the decoder learns it by losing a frame
             codec.reorder_depth = max(codec.reorder_depth, 2)
+        if codec.name == "hevc":  # or it drops, without a word, the frames whose references are lost
+            codec.flags |= av.codec.context.Flags.output_corrupt
         if keyframes_only and kind_of(container) == "mov" and not probe.reorders:
             stream.discard = av.stream.Discard.nonkey  # the other packets are not even read from the disk
         reader = PacketReader(container, stream, probe)
@@ -63,6 +65,7 @@ def read_pictures(
                     last_s = time_s
                     yield Picture(frame, time_s, probe.width, probe.height)
         finally:
+            log.failed_s += reader.holes_s
             losses.extend(log.losses(path, probe, wanted))
     losses.extend(losses_at_the_ends(path, probe, wanted, None if keyframes_only else reader.at_s))
 
@@ -157,7 +160,8 @@ def _decode(
                 time_s = heapq.heappop(pending_s)
             if frame.is_corrupt and time_s >= keyframe_s:
                 log.failed_s.append(time_s)
-            yield time_s, frame
+            if not (frame.is_corrupt and codec.name == "hevc"):  # those are mostly grey
+                yield time_s, frame
         if timed is None:
             codec.flush_buffers()
             pending_s, keyframe_s = [], math.inf

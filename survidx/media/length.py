@@ -20,6 +20,7 @@ from survidx.records import Probe
 SEEK_POINT_EVERY_S = 60.0
 CUT_SHORT = "the file is cut short; copy or export it again"
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_TS_SYNC = 0x47
 _SETTLING_S = 5.0  # after a jump to a byte, timestamps can be trusted again this much later
 _LEAST_BYTES_PER_S = 4000  # an hour that is smaller than this may be a leap of the clock
 
@@ -28,7 +29,7 @@ def spacing_s(times_s: Sequence[float | None]) -> float | None:
     """The usual time from one frame to the next, where some frames may have no time."""
     known = [(place, time_s) for place, time_s in enumerate(times_s) if time_s is not None]
     ordered = zip((place for place, _ in known), sorted(time_s for _, time_s in known), strict=True)
-    steps = [(t1 - t0) / (n1 - n0) for (n0, t0), (n1, t1) in pairwise(ordered) if t1 - t0 > 1e-4]
+    steps = [(t1 - t0) / (n1 - n0) for (n0, t0), (n1, t1) in pairwise(ordered) if 1e-4 < t1 - t0 <= 60]
     return round(statistics.median_low(steps), 6) if steps else None
 
 
@@ -103,7 +104,10 @@ def _measure(path: str, container: InputContainer, stream: VideoStream, found: P
 def _has_wrong_size(path: str, kind: str) -> bool:
     """For the containers that promise no length, or whose promise FFmpeg withholds once it is broken."""
     if kind == "mpegts":
-        return all(os.path.getsize(path) % packet_bytes for packet_bytes in (188, 192, 204))
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - 204))
+            tail = file.read(204).rjust(204, b"\0")
+        return any(tail) and _TS_SYNC not in (tail[-188], tail[-204])  # some recorders pad their files with zeros
     if kind == "asf" and (properties := read_head(path).partition(_ASF_FILE_PROPERTIES)[2]):
         return int.from_bytes(properties[24:32], "little") > os.path.getsize(path)
     return False

@@ -111,6 +111,7 @@ class PacketReader:
         self._tick_s = float(stream.time_base or 0)
         self._sought_s = 0.0
         self.at_s = 0.0  # the time of the packet last read
+        self.holes_s: list[float] = []  # where the demuxer passed over damage without a word
         self._packets = self._read(0.0)
 
     def __iter__(self) -> Iterator[Timed]:
@@ -167,6 +168,7 @@ class PacketReader:
         probe = self._probe
         reckoner = Reckoner(probe.frame_s, start_s, is_wall_clock=self._kind == "dhav")
         time_s = start_s - probe.frame_s
+        before: Timed | None = None
         for packet in demux(self._container, self._stream, *self._others):
             if not self._others or packet.stream is self._stream:
                 stamp = None if probe.rate_is_guessed else timestamp(packet, self._kind, probe.stamped_in_stored_order)
@@ -176,4 +178,18 @@ class PacketReader:
                 else:
                     time_s = reckoner.time_s(stamp_s, packet.is_keyframe)
                     packet = _undiscarded(packet) if packet.is_discard else packet
+                if self._kind == "matroska" and before and self._is_hole(before, Timed(time_s, packet)):
+                    self.holes_s.append(before.time_s + probe.frame_s)
+                before = Timed(time_s, packet)
             yield Timed(time_s, packet)
+
+    def _is_hole(self, before: Timed, after: Timed) -> bool:
+        """A pause in recording takes time but no room, beyond its sound; damage takes both."""
+        step_s = after.time_s - before.time_s
+        if step_s < max(1.0, 5 * self._probe.frame_s):
+            return False
+        streams = self._container.streams
+        bit_rates = [(audio.bit_rate if audio.codec_context else None) or 256_000 for audio in streams.audio]
+        sound_bytes = sum(bit_rates) / 8 * (step_s + 1)
+        unread_bytes = (after.packet.pos or 0) - (before.packet.pos or 0) - before.packet.size
+        return len(streams.video) == 1 and unread_bytes > 1024 + 2 * sound_bytes

@@ -177,6 +177,17 @@ def test_a_start_without_a_keyframe_keeps_later_times(tmp_path, dropped, is_repo
     assert [(loss.from_s, loss.to_s) for loss in losses] == ([(0, 7.75)] if is_reported else [])
 
 
+@pytest.mark.parametrize("kind", ["ts", "Hikvision", "raw H.264", "Dahua"])
+def test_a_stream_may_begin_at_any_byte_and_be_padded(tmp_path, kind):
+    frames, losses = seen(save(tmp_path / "cam", make(kind, steady(120))[2501:] + bytes(5000)))
+    assert ([number for _, number in frames[-80:]], losses) == (list(range(40, 120)), [])
+
+
+def test_raw_mjpeg_is_read_at_a_guessed_rate(tmp_path):
+    path = film(tmp_path / "cam.mjpeg", steady(5, 25), rate=25, codec="mjpeg", options={}, pixels="yuvj420p")
+    assert (seen(path), probe(path).rate_is_guessed) == ((truth(steady(5, 25)), []), True)
+
+
 def spoil(path, numbers):
     with av.open(path) as video:
         places = [(packet.pos, packet.size) for packet in video.demux() if packet.size]
@@ -194,6 +205,16 @@ def test_damage_is_reported_until_the_next_keyframe_and_decoding_goes_on(tmp_pat
     assert [(loss.path, loss.from_s, loss.to_s) for loss in losses] == [(path, 2.5, 6), (path, 15, 16)]
     whole = [frame for frame in truth(steady(80)) if not (2.5 <= frame[0] < 6 or 15 <= frame[0] < 16)]
     assert set(whole) <= set(frames)
+
+
+@pytest.mark.parametrize("kind", ["mp4", "mkv, never closed", "ts", "raw HEVC", "Dahua"])
+def test_a_hole_in_the_file_is_reported(tmp_path, kind):
+    data = make(kind, steady(160))
+    from_byte, size = len(data) // 3, len(data) // 9
+    frames, losses = seen(save(tmp_path / "cam", data[:from_byte] + bytes(size) + data[from_byte + size :]))
+    first_lost = next(wanted for wanted, got in zip(truth(steady(160)), frames, strict=False) if wanted != got)
+    assert [loss.from_s for loss in losses] == [pytest.approx(first_lost[0], abs=0.5)]
+    assert frames[-1][1] == 159
 
 
 def test_groups_between_spans_are_not_decoded(tmp_path):
@@ -236,7 +257,7 @@ def test_a_file_that_has_shrunk_is_reported(tmp_path):
 def test_mangled_files_are_read_in_order_or_refused_in_words(tmp_path, kind):
     data, rng = make(kind, steady(24)), random.Random(1)
     used = len(data.rstrip(b"\0"))
-    for _ in range(int(os.environ.get("FUZZ", 8))):
+    for _ in range(8):
         mangled = bytearray(data[: rng.choice([len(data), len(data), rng.randrange(used)])])
         for _ in range(rng.choice([1, 4, 30])):
             at, size = rng.randrange(rng.choice([200, used])), rng.choice([1, 1, 4, 100])
