@@ -20,7 +20,7 @@ _RESTLESS_FACTOR = 3.5  # how many of a pixel's usual changes it takes to count
 _SCENE_MEMORY_S = 4.0
 _RESTLESS_MEMORY_S = 10.0
 _NEW_LIGHT = 3  # the typical difference from which the scene is relit
-_GRAIN = 5  # the noise, in levels, from which pictures are smoothed
+_GRAIN = 6  # the noise, in levels, from which pictures are smoothed
 _SHAKEN_SHARE = 0.003  # with less unexplained change than this, the camera has not moved
 _BLINDED_SHARE = 0.7
 
@@ -130,7 +130,8 @@ class Background:
         sensitivity = self._detection.sensitivity
         dimness = min(1.0, 0.4 + float(scene[1, ::8, ::8].mean()) / 160)
         floor = _MIN_CONTRAST * dimness + (2 * typical_difference(picture, scene) if light_change else 0)
-        restless = cv2.blur(cv2.dilate(cv2.convertScaleAbs(self._restless, alpha=_RESTLESS_FACTOR), SQUARE), (3, 3))
+        restless = cv2.convertScaleAbs(self._restless, alpha=_RESTLESS_FACTOR * (0.6 if self._is_grainy else 1))
+        restless = cv2.blur(cv2.dilate(restless, SQUARE), (3, 3))
         threshold = cv2.LUT(restless, cv2.convertScaleAbs(np.hypot(np.arange(256), floor) / sensitivity))
         if shake != (0.0, 0.0):  # edges never fall back exactly into place
             threshold = cv2.addWeighted(threshold, 1, planes.contrast(scene[1]), 0.3, 0)
@@ -140,7 +141,7 @@ class Background:
         mask: Plane = cv2.medianBlur(changed, 3)
         blobs: list[Blob] = []
         if not is_blinded and cv2.countNonZero(mask):
-            solid, sharp = light.unlike_light(scene, picture, sensitivity)
+            solid, sharp = light.unlike_light(scene, picture, sensitivity * (1.7 if self._is_grainy else 1))
             mask = cv2.morphologyEx(mask & (solid | cv2.dilate(sharp, SQUARE)), cv2.MORPH_CLOSE, SQUARE)
             stirring = cv2.compare(stir, threshold, cv2.CMP_GT)
             evidence = Evidence(picture, scene, mask, solid, sharp, stirring, planes.above(restless, 1.5 * floor))

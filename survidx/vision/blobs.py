@@ -49,6 +49,7 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
     outlines, _ = cv2.findContours(evidence.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     outlines = sorted((o for o in outlines if len(o) >= min_height_px), key=len, reverse=True)[:_MAX_BLOBS]
     outlines = [o for o in outlines if _is_sharp(o, evidence.sharp)]
+    exposure = 128 / (float(evidence.scene[1, ::8, ::8].mean()) + 8)  # so that colours outlast a change of light
     blobs = []
     for rect, stack in _stack(outlines):
         if boxes.height(rect) < min_height_px:
@@ -60,12 +61,13 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         stir, clutter = (cv2.mean(mask[where], shape)[0] / 255 for mask in (evidence.stirring, evidence.restless))
         is_ghost = _is_see_through(evidence, where, shape)
         is_ghost = is_ghost or (stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence))
-        for columns in _figures(shape, evidence.solid[where]):
+        body = _without_shadow(shape, evidence.solid[where])
+        for columns in _split(_column_heights(shape), body) if clutter < 0.3 else [body]:  # leaves make valleys too
             rows = np.flatnonzero(shape[:, columns].any(axis=1))
             if len(rows) and rows[-1] + 1 - rows[0] >= min_height_px:
                 figure = shape[rows[0] : rows[-1] + 1, columns]
                 box = left + columns.start, top + int(rows[0]), left + columns.stop, top + int(rows[-1]) + 1
-                colour = _stripes(evidence.picture[:, box[1] : box[3], box[0] : box[2]], figure)
+                colour = _stripes(evidence.picture[:, box[1] : box[3], box[0] : box[2]], figure) * exposure
                 blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, clutter, colour, is_ghost))
     return blobs
 
@@ -98,7 +100,9 @@ def _stack(outlines: Sequence[NDArray[Any]]) -> list[tuple[Rect, list[NDArray[An
             both = boxes.union([rect, other])
             gap = boxes.height(both) - h - boxes.height(other)
             is_stump = min(h / w, boxes.height(other) / boxes.width(other)) < 1.6
-            if gap < 0.15 * boxes.height(both) and is_stump and boxes.height(both) < 4.5 * boxes.width(both):
+            is_stump |= h < 0.35 * boxes.height(other)
+            is_one = is_stump and gap < 0.15 * boxes.height(both) and boxes.height(both) < 5 * boxes.width(both)
+            if is_one or 0 <= gap < 0.04 * boxes.height(both):
                 stacks[number] = both, [*members, outline]
                 break
         else:
@@ -133,26 +137,31 @@ def _has_left(outline: NDArray[Any], evidence: Evidence) -> bool:
     return edge(evidence.scene) > _GHOST_EDGE_RATIO * edge(evidence.picture)
 
 
-def _figures(shape: NDArray[np.uint8], solid: Plane) -> Iterator[slice]:
-    """The columns of each upright figure. A shadow lies flat, and between two walkers there is a valley."""
-    filled, firm = (cv2.reduce(m, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)[0] / 255 for m in (shape, shape & solid))
+def _column_heights(mask: Plane) -> NDArray[Any]:
+    return np.asarray(cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)[0] / 255)
+
+
+def _without_shadow(shape: Plane, solid: Plane) -> slice:
+    """The columns in which something stands upright. A shadow lies flat."""
+    filled, firm = _column_heights(shape), _column_heights(shape & solid)
     weight = firm + _SHADOW_WEIGHT * (filled - firm)
     kept = np.flatnonzero((weight >= 0.15 * weight.max()) | (filled >= 0.6 * filled.max()))
-    yield from _split(filled, int(kept[0]), int(kept[-1]) + 1)
+    return slice(int(kept[0]), int(kept[-1]) + 1)
 
 
-def _split(filled: NDArray[Any], start: int, stop: int) -> Iterator[slice]:
-    profile = filled[start:stop]
+def _split(filled: NDArray[Any], columns: slice) -> Iterator[slice]:
+    """The columns of each figure, told apart by the valley between two walkers."""
+    start, stop, profile = columns.start, columns.stop, filled[columns]
     tallest = float(profile.max())
     if stop - start > 0.55 * tallest:
         peak = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
         depth = np.where(peak > 0.55 * tallest, profile / np.maximum(peak, 1), 1)
         cut = int(depth.argmin())
         if depth[cut] < 0.6 and min(cut, len(profile) - cut) > 0.22 * peak[cut]:
-            yield from _split(filled, start, start + cut)
-            yield from _split(filled, start + cut, stop)
+            yield from _split(filled, slice(start, start + cut))
+            yield from _split(filled, slice(start + cut, stop))
             return
-    yield slice(start, stop)
+    yield columns
 
 
 def _stripes(patch: Planes, figure: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -15,12 +15,13 @@ from survidx.vision.routes import Route, trace
 
 _MAX_HIDDEN_S = 3.0
 _MAX_TWICE_S = 0.45
+_MAX_APART_S = 1.0
 _MAX_IN_GROUP_S = 40.0
 _MAX_GROUPS_SEARCHED = 60
 _GROUP_BULK = 1.45
 _MIN_SIGHTINGS = 2  # a piece seen less often is only passed through
-_MAX_COST = 6.0
-_MIN_MARGIN = 0.7  # by which a link must beat its rivals
+_MAX_COST = 7.5  # of colour and motion together; higher mixes people, lower splits visits
+_MIN_MARGIN = 0.5  # by which a link must beat its rivals
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class _Link:
     after: Piece
     via: tuple[Piece, ...]
     motion_cost: float
+    is_sure: bool  # nobody else came near, so that colour has no say
 
 
 def join(pieces: Sequence[Piece], size: tuple[int, int]) -> list[Route]:
@@ -65,10 +67,12 @@ def join(pieces: Sequence[Piece], size: tuple[int, int]) -> list[Route]:
     for chain in sorted(chains, key=lambda chain: -sum(len(piece.blobs) for piece in chain)):
         if not _is_explained(chain, routes):
             between = [chosen[piece].via for piece in chain[:-1]]
-            routes.append(trace(chain, [crowd_beside(chain[0], False), *between, crowd_beside(chain[-1], True)]))
+            route = trace(chain, [crowd_beside(chain[0], False), *between, crowd_beside(chain[-1], True)])
+            if kind.is_real(route, size):
+                routes.append(route)
     # People who never come apart are better found together than not at all.
-    lonely = [p for p in pieces if p not in alone and not members[p] and len(p.blobs) >= _MIN_SIGHTINGS]
-    return routes + [trace([piece], [(), ()]) for piece in lonely if not _is_explained([piece], routes)]
+    lonely = [p for p in pieces if p not in alone and len(p.blobs) >= _MIN_SIGHTINGS and not _is_taken(p, routes)]
+    return routes + [route for piece in lonely if kind.is_real(route := trace([piece], [(), ()]), size)]
 
 
 def _is_group(piece: Piece, bulk: dict[Piece, float]) -> bool:
@@ -79,16 +83,25 @@ def _is_group(piece: Piece, bulk: dict[Piece, float]) -> bool:
     return bulk[piece] > _GROUP_BULK and bool(piece.parents or piece.children) and not is_vehicle
 
 
+def _is_taken(group: Piece, routes: Sequence[Route]) -> bool:
+    return any(group in route.groups for route in routes) or _is_explained([group], routes)
+
+
 def _is_explained(chain: Sequence[Piece], routes: Sequence[Route]) -> bool:
     """Whether pieces lie mostly where a longer route already is: a fragment, or a glimpse of somebody hidden."""
     times_s = [time_s for piece in chain for time_s in piece.times_s]
     rects = [blob.rect for piece in chain for blob in piece.blobs]
     for route in routes:
         if route.times_s[0] <= times_s[len(times_s) // 2] <= route.times_s[-1]:
-            shares = [boxes.overlap(a, b) for a, b in zip(rects, route.at(times_s).tolist(), strict=True)]
+            shares = [_share_within(a, b) for a, b in zip(rects, route.at(times_s).tolist(), strict=True)]
             if sum(shares) > 0.6 * len(shares):
                 return True
     return False
+
+
+def _share_within(rect: boxes.Rect, other: boxes.Rect) -> float:
+    other = boxes.padded(other, 0.05 * boxes.height(other))
+    return boxes.overlap(rect, other) * min(1.0, 1.5 * boxes.area(other) / boxes.area(rect))
 
 
 def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
@@ -96,7 +109,8 @@ def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
     entries = {piece: _motion(piece, 0) for piece in singles}
     for before in singles:
         end_s, leaving = before.times_s[-1], _motion(before, -1)
-        ways = _ways_through_groups(before, alone)
+        ways, has_left = _ways_through_groups(before, alone), _heads_out(before.rect, leaving[1], size)
+        reunion = _reunion(before)
         # Passing a post, somebody shows on both of its sides for a moment.
         from_s = end_s if before.children else max(end_s - _MAX_TWICE_S, before.times_s[len(before.blobs) // 2])
         soon = singles[bisect.bisect_right(starts_s, from_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
@@ -104,18 +118,34 @@ def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
             gap_s = max(0.0, after.times_s[0] - end_s)
             if not gap_s and (after.parents or after.times_s[-1] <= end_s):
                 continue
-            tall = max(boxes.height(before.rect), boxes.height(after.blobs[0].rect))
+            tall = max(boxes.height(blob.rect) for blob in before.blobs[-3:] + after.blobs[:3])
             way = entries[after][0] - leaving[0]
             misses = [math.hypot(*(way - velocity * gap_s)) / tall for velocity in (leaving[1], entries[after][1])]
             cost = (sum(misses) / 2 / (0.2 + 0.25 * gap_s)) ** 2
             if after in ways:
                 cost = min(cost, 2 + 0.1 * cost) + 0.1 * min(gap_s, 10)
-            elif gap_s > 1 and _is_at_edge(before.rect, size) and _is_at_edge(after.blobs[0].rect, size):
-                continue  # who comes in need not be who went out
             else:
                 cost += 1 + 0.3 * gap_s
-            if cost < _MAX_COST:
-                yield _Link(before, after, ways.get(after, ()), cost)
+            if has_left and not ways.get(after):
+                cost += 3 + gap_s  # who comes in need not be who went out
+            is_sure = after is reunion and after in ways and not has_left
+            if is_sure or cost < _MAX_COST:
+                yield _Link(before, after, ways.get(after, ()), 0.0 if is_sure else cost, is_sure)
+
+
+def _reunion(start: Piece) -> Piece | None:
+    """The piece in which all fragments of another are soon together again, if nothing else has joined them."""
+    family, waiting = {start}, list(start.children)
+    while waiting:
+        piece = min(waiting, key=lambda piece: piece.times_s[0])
+        if piece.times_s[0] - start.times_s[-1] > _MAX_APART_S or not family.issuperset(piece.parents):
+            return None
+        family.add(piece)
+        waiting = [other for other in waiting if other is not piece]
+        if not waiting:
+            return piece if len(piece.parents) > 1 else None
+        waiting += piece.children
+    return None
 
 
 def _ways_through_groups(start: Piece, alone: set[Piece]) -> dict[Piece, tuple[Piece, ...]]:
@@ -133,18 +163,21 @@ def _ways_through_groups(start: Piece, alone: set[Piece]) -> dict[Piece, tuple[P
 
 
 def _motion(piece: Piece, end: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Place and velocity at a piece's first (0) or last (-1) sighting."""
-    times_s = piece.times_s
-    if end == 0:
-        other = max(1, bisect.bisect_right(times_s, times_s[0] + 1.1) - 1)
-    else:
-        other = min(len(times_s) - 2, bisect.bisect_left(times_s, times_s[-1] - 1.1))
-    here, there = (np.array(boxes.centre(piece.blobs[number].rect)) for number in (end, other))
-    return here, (here - there) / (times_s[end] - times_s[other])
+    """Place and velocity at a piece's first (0) or last (-1) sighting, where its own box is often only a part."""
+    count = max(2, sum(abs(time_s - piece.times_s[end]) <= 1.1 for time_s in piece.times_s))
+    near = slice(-count, None) if end else slice(count)
+    times_s = np.array(piece.times_s[near]) - piece.times_s[end]
+    centres = np.array([boxes.centre(blob.rect) for blob in piece.blobs[near]])
+    weights = np.array([blob.pixels for blob in piece.blobs[near]], float) ** 2
+    weights /= weights.sum()
+    mean_s, mean = weights @ times_s, weights @ centres
+    velocity = (weights * (times_s - mean_s)) @ centres / (weights @ (times_s - mean_s) ** 2 + 1e-3)
+    return mean - velocity * mean_s, velocity
 
 
-def _is_at_edge(rect: boxes.Rect, size: tuple[int, int]) -> bool:
-    return min(rect[0], rect[1], size[0] - rect[2], size[1] - rect[3]) < 2
+def _heads_out(rect: boxes.Rect, velocity: NDArray[np.float64], size: tuple[int, int]) -> bool:
+    outward = np.concatenate([-velocity, velocity])
+    return any(outward[side] > 0.15 * boxes.height(rect) for side in boxes.edges_touched(rect, size))
 
 
 def _choose(links: list[_Link], singles: Sequence[Piece]) -> dict[Piece, _Link]:
@@ -157,6 +190,8 @@ def _choose(links: list[_Link], singles: Sequence[Piece]) -> dict[Piece, _Link]:
     weight = {piece: float(min(len(piece.blobs), 25)) for piece in singles}
 
     def cost(link: _Link) -> float:
+        if link.is_sure:
+            return 0.0
         gap = colour[link.before] - colour[link.after]
         return link.motion_cost + float(gap @ gap) / (0.25 + 2 / weight[link.before] + 2 / weight[link.after])
 

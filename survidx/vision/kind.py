@@ -6,7 +6,7 @@ from survidx.vision import boxes
 from survidx.vision.blobs import Blob
 from survidx.vision.routes import Route
 
-_MIN_DURATION_S = 0.75
+_MIN_DURATION_S = 0.75, 1.75  # for the largest things and the smallest
 _MIN_SIGHTINGS = 3
 _MAX_SWERVE = 0.4  # from one picture to the next, in its own sizes
 
@@ -14,14 +14,18 @@ _MAX_SWERVE = 0.4  # from one picture to the next, in its own sizes
 def is_real(route: Route, size: tuple[int, int]) -> bool:
     """Things last, and get somewhere along a smooth path. Insects and rain dart about; leaves and clocks stay."""
     times_s, rects = route.times_s[route.is_seen], route.rects[route.is_seen]
-    if len(times_s) < _MIN_SIGHTINGS or times_s[-1] - times_s[0] < _MIN_DURATION_S:
+    if len(times_s) < _MIN_SIGHTINGS or sum(blob.stir > 0.15 for blob in route.blobs) < _MIN_SIGHTINGS - 1:
         return False
     extent = float(np.median(np.sqrt((rects[:, 2:] - rects[:, :2]).prod(axis=1))))
+    # What is small is far away, and so stays long in view.
+    if times_s[-1] - times_s[0] < np.clip(0.11 * size[1] / extent, *_MIN_DURATION_S):
+        return False
     centres = (rects[:, :2] + rects[:, 2:]) / 2
     steps_s = np.diff(times_s)
     swerves = np.linalg.norm(np.diff(np.diff(centres, axis=0) / steps_s[:, None], axis=0), axis=1)
     is_smooth = np.median(swerves * np.minimum(steps_s[1:], steps_s[:-1])) < _MAX_SWERVE * extent
-    needed = max(min(extent, 0.2 * size[1]), 0.4 * size[1] * route.clutter)
+    clutter = sum(blob.clutter for blob in route.blobs) / len(route.blobs)
+    needed = max(min(extent, 0.2 * size[1]), 0.4 * size[1] * clutter)
     return bool(is_smooth and np.hypot(*np.ptp(centres, axis=0)) > needed)
 
 

@@ -19,7 +19,8 @@ def bulks(pieces: Sequence[Piece], size: tuple[int, int]) -> dict[Piece, float]:
     roots = {piece: np.sqrt([blob.pixels for blob in piece.blobs]) for piece in pieces}
     every, root = np.concatenate(list(rects.values())), np.concatenate(list(roots.values()))
     widths, heights = (every[:, 2:] - every[:, :2]).T
-    is_upright = (heights > 1.8 * widths) & (every[:, 0] > 0) & (every[:, 2] < size[0])
+    is_walking = [p.has_travelled and blob.stir > 0.15 and blob.clutter < 0.3 for p in pieces for blob in p.blobs]
+    is_upright = (heights > 1.8 * widths) & (every[:, 0] > 0) & (every[:, 2] < size[0]) & is_walking
     if is_upright.sum() < _MIN_UPRIGHT:
         return dict.fromkeys(pieces, 1.0)
     feet, root = every[is_upright, 3], root[is_upright]

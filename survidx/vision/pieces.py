@@ -73,12 +73,17 @@ class Piece:
             self.has_travelled = _has_gone(self.blobs[0].rect, blob.rect, size * (1 + 3 * clutter))
 
 
-def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob]) -> tuple[list[Piece], list[Piece]]:
+def link(
+    live: Sequence[Piece], time_s: float, blobs: Sequence[Blob], size: tuple[int, int]
+) -> tuple[list[Piece], list[Piece]]:
     """Continue the live pieces with a picture's blobs. Returns those that live on, and which of them are new."""
     expected = {piece: piece.expected(time_s) for piece in live}
     claims = _claims(expected, time_s, blobs)
     for piece in live:
         own = [blob for blob, owners in claims.items() if owners == [piece]]
+        for blob in _strays(own, expected[piece]):
+            claims[blob] = []
+            own.remove(blob)
         if len(own) > 1 and _are_fragments(own, expected[piece]):
             for blob in own:
                 del claims[blob]
@@ -88,7 +93,7 @@ def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob]) -> tuple[l
     lasting = [piece for piece in live if not shares[piece] and time_s - piece.times_s[-1] < _COAST_S]
     born = []
     for blob, owners in claims.items():
-        if len(owners) == 1 and shares[owners[0]] == 1:
+        if len(owners) == 1 and shares[owners[0]] == 1 and not _turns_at_edge(owners[0], blob, size):
             owners[0].extend(time_s, blob)
             lasting.append(owners[0])
             continue
@@ -108,7 +113,8 @@ def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -
     for piece, rect in expected.items():
         swept = boxes.union([rect, piece.rect])
         for blob in blobs:
-            if not boxes.overlap(swept, blob.rect):
+            is_litter = blob.stir < 0.05 and blob.pixels < _MINOR_SHARE * piece.blobs[-1].pixels
+            if is_litter or not boxes.overlap(swept, blob.rect):
                 continue
             share = max(boxes.overlap(rect, blob.rect), 0.7 * boxes.overlap(piece.rect, blob.rect))  # they may stop
             if share > _MIN_OVERLAP:
@@ -130,11 +136,24 @@ def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -
             claims[blob].append(piece)
             placed.add(piece)
 
+    _balance_areas(claims, expected)
     for blob, owners in claims.items():
         if len(owners) > 1:
             least = _MINOR_SHARE * max(owner.blobs[-1].pixels for owner in owners)
             claims[blob] = [owner for owner in owners if owner.blobs[-1].pixels >= least]
     return claims
+
+
+def _balance_areas(claims: dict[Blob, list[Piece]], expected: dict[Piece, Rect]) -> None:
+    """Add partings that overlap misses: a new blob beside a piece that has shrunk by as much came out of it."""
+    for blob in [blob for blob, owners in claims.items() if not owners]:
+        for piece in expected:
+            if boxes.overlap(boxes.padded(piece.rect, 0.25 * boxes.height(piece.rect)), blob.rect) > _MIN_OVERLAP:
+                kept = sum(other.pixels for other, owners in claims.items() if owners == [piece])
+                was = max(earlier.pixels for earlier in piece.blobs[-2:])
+                if blob.pixels > _MINOR_SHARE * kept > 0 and (len(piece.parents) > 1 or was > kept + blob.pixels / 2):
+                    claims[blob].append(piece)
+                    break
 
 
 def _leap(piece: Piece, expected: Rect, time_s: float, blob: Blob) -> float:
@@ -145,6 +164,26 @@ def _leap(piece: Piece, expected: Rect, time_s: float, blob: Blob) -> float:
     speed = _MAX_SPEED if len(piece.blobs) == 1 else 1.0
     reach = max(heights) * (0.2 + speed * min(time_s - piece.times_s[-1], 0.55))
     return math.dist(boxes.centre(expected), boxes.centre(blob.rect)) / reach
+
+
+def _turns_at_edge(piece: Piece, blob: Blob, size: tuple[int, int]) -> bool:
+    """Whether a blob that was leaving the picture comes back, which is as often somebody else coming in."""
+    for side in boxes.edges_touched(boxes.union(each.rect for each in piece.blobs[-3:]), size):
+        depths = [(1 if side < 2 else -1) * each.rect[side - 2] for each in [*piece.blobs[-10:], blob]]
+        least, unit = min(depths), math.sqrt(max(boxes.area(each.rect) for each in piece.blobs[-10:]))
+        if depths[0] > least + 0.5 * unit and depths[-1] > least + 0.15 * unit and depths.index(least) > 1:
+            return True
+    return False
+
+
+def _strays(blobs: Sequence[Blob], expected: Rect) -> list[Blob]:
+    """The minor blobs that would stretch a piece beyond its size: what it has dropped, or passed."""
+    if len(blobs) < 2:
+        return []
+    main = max(blobs, key=lambda blob: blob.pixels)
+    limit = 1.15 * max(boxes.area(main.rect), boxes.area(expected))
+    minor = [blob for blob in blobs if blob.pixels < _MINOR_SHARE * main.pixels]
+    return [blob for blob in minor if boxes.area(boxes.union([main.rect, blob.rect])) > limit]
 
 
 def _are_fragments(blobs: Sequence[Blob], expected: Rect) -> bool:

@@ -57,8 +57,8 @@ def typical_difference(a: Planes, b: Planes) -> float:
 
 
 def grain(a: Planes, b: Planes) -> float:
-    """The median difference of single pixels: noise, between pictures of one scene in one light."""
-    return middle(difference(a, b)[::5, ::5].ravel())
+    """How much two pictures of one scene differ even where it is calmest: the sensor's noise."""
+    return float(np.quantile(coarse(difference(a, b)), 0.15))
 
 
 def middle(values: NDArray[Any]) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx.vision.blobs import Blob
 from survidx.vision.pieces import Crop, Piece
 
 _MAX_STEP_S = 0.5
@@ -19,7 +20,8 @@ class Route:
     rects: Rects
     is_seen: NDArray[np.bool_]  # alone, rather than interpolated
     crops: list[Crop]
-    clutter: float  # the share of its sightings that lies where the scene never keeps still
+    blobs: list[Blob]
+    groups: frozenset[Piece]  # those it passes through
 
     def at(self, times_s: Sequence[float] | NDArray[np.float64]) -> Rects:
         return _interpolate(np.asarray(times_s), self.times_s, self.rects)
@@ -42,8 +44,8 @@ def trace(pieces: Sequence[Piece], groups: Sequence[Sequence[Piece]]) -> Route:
     is_seen = np.zeros(len(times_s), bool)
     is_seen[np.searchsorted(times_s, seen_s)] = True
     crops = [crop for piece in pieces for crop in piece.crops]
-    clutter = float(np.mean([blob.clutter for piece in pieces for blob in piece.blobs]))
-    return Route(times_s, _interpolate(times_s, known_s, rects), is_seen, crops, clutter)
+    blobs = [blob for piece in pieces for blob in piece.blobs]
+    return Route(times_s, _interpolate(times_s, known_s, rects), is_seen, crops, blobs, frozenset().union(*groups))
 
 
 def side_by_side(routes: Sequence[Route]) -> tuple[tuple[int, int], ...]:

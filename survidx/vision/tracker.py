@@ -26,6 +26,7 @@ class Tracker:
         """`samples` are working-size pictures from the opening of the footage, some seconds apart."""
         self.background = Background(samples, detection)
         self._rows, self._columns = samples[0].shape[:2]
+        self._size = self._columns, self._rows
         self._live: list[Piece] = []
         self._runs: list[list[Piece]] = [[]]  # the pieces of each unbroken run of pictures
         self._first_s: float | None = None
@@ -44,7 +45,7 @@ class Tracker:
         if time_s - self._last_s > _MAX_GAP_S:
             self._live = []
             self._runs.append([])
-        self._live, born = link(self._live, time_s, sight.blobs)
+        self._live, born = link(self._live, time_s, sight.blobs, self._size)
         self._runs[-1] += born
         settled = [piece for piece in self._live if self._has_settled(piece)]
         self._live = [piece for piece in self._live if piece not in settled]
@@ -52,7 +53,7 @@ class Tracker:
         self.background.learn(
             sight,
             time_s - self._last_s,
-            held=[piece.blobs[-1].extent for piece in self._live if is_steady or _is_under_way(piece)],
+            held=[piece.blobs[-1].extent for piece in self._live if _deserves_holding(piece, is_steady)],
             travellers=[piece.blobs[-1].extent for piece in self._live if piece.has_travelled],
             settled=[piece.blobs[-1] for piece in settled],
         )
@@ -66,9 +67,8 @@ class Tracker:
 
     def finish(self, width: int, height: int) -> tuple[tuple[Track, ...], tuple[tuple[int, int], ...]]:
         """The tracks that reach time 0, boxed in a frame of this size, and the pairs seen side by side."""
-        size = self._columns, self._rows
-        routes = [route for pieces in self._runs for route in join(pieces, size)]
-        routes = [route for route in routes if route.times_s[-1] >= 0 and route.crops and kind.is_real(route, size)]
+        routes = [route for pieces in self._runs for route in join(pieces, self._size)]
+        routes = [route for route in routes if route.times_s[-1] >= 0 and route.crops]
         routes.sort(key=lambda route: (route.times_s[0], *route.rects[0]))
         return tuple(self._track(route, width, height) for route in routes), side_by_side(routes)
 
@@ -86,7 +86,7 @@ class Tracker:
         interval_s = max(_CROP_INTERVAL_S, (time_s - piece.times_s[0]) / 6, piece.resting_s)
         if time_s - (piece.crops[-1].time_s if piece.crops else piece.times_s[0] - interval_s + 0.01) < interval_s:
             return
-        is_cut_off = min(rect[0], rect[1], self._columns - rect[2], self._rows - rect[3]) < 1
+        is_cut_off = bool(boxes.edges_touched(rect, self._size))
         is_crowded = any(boxes.overlap(rect, other.rect) > 0.1 for other in self._live if other is not piece)
         left, top, right, bottom = boxes.shifted(_drawn(rect), *sight.shake)
         image = cut((left / self._columns, top / self._rows, right / self._columns, bottom / self._rows))
@@ -103,13 +103,14 @@ class Tracker:
         moments = np.searchsorted(self._colour_times_s, [crop.time_s for crop in chosen], side="right") - 1
         has_colour = 2 * sum(self._scene_has_colour[moment] for moment in moments) >= len(chosen)
         has_colour = has_colour or crops.has_colour(crops.decode_crop(crop.jpeg) for crop in chosen)
-        is_person = kind.is_person(route, (self._columns, self._rows))
+        is_person = kind.is_person(route, self._size)
         return Track(np.array(rows, np.float32), tuple(crop.jpeg for crop in chosen), is_person, has_colour)
 
 
-def _is_under_way(piece: Piece) -> bool:
-    """Whether it is surely more than a flaw in relighting the background."""
-    return piece.has_travelled or (len(piece.blobs) > 1 and piece.blobs[-1].stir > 0.2)
+def _deserves_holding(piece: Piece, is_light_steady: bool) -> bool:
+    """Whether it is likely more than leaves, or a flaw in relighting the background."""
+    is_stirring = len(piece.blobs) > 1 and piece.blobs[-1].stir > 0.2
+    return piece.has_travelled or (piece.blobs[-1].clutter < 0.5 and (is_light_steady or is_stirring))
 
 
 def to_box(shares: Rect, width: int, height: int) -> Box:
