@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from survidx.errors import DamagedIndexError, IndexBusyError, SurvidxError, UnreadableFileError, UsageError
     from survidx.jobs.check import Checked, check
     from survidx.jobs.clips import clips, crops
+    from survidx.jobs.exhibits import Exhibit
+    from survidx.jobs.export import Export, export, export_matches
     from survidx.jobs.forget import forget
     from survidx.jobs.ingest import ingest
     from survidx.jobs.people import Person, people
@@ -34,6 +36,8 @@ _NAMES_IN = {
     "errors": "DamagedIndexError IndexBusyError SurvidxError UnreadableFileError UsageError",
     "jobs.check": "Checked check",
     "jobs.clips": "clips crops",
+    "jobs.exhibits": "Exhibit",
+    "jobs.export": "Export export export_matches",
     "jobs.forget": "forget",
     "jobs.ingest": "ingest",
     "jobs.people": "Person people",
@@ -57,6 +61,8 @@ __all__ = [
     "Checked",
     "Clip",
     "DamagedIndexError",
+    "Exhibit",
+    "Export",
     "Fault",
     "Filter",
     "IndexBusyError",
@@ -77,6 +83,8 @@ __all__ = [
     "clips",
     "clips_at",
     "crops",
+    "export",
+    "export_matches",
     "find_people",
     "forget",
     "ingest",

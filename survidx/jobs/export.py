@@ -1,0 +1,159 @@
+"""Evidence to hand over: excerpts, a report, a table and checksums."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from survidx.errors import SurvidxError, UnreadableFileError, UsageError
+from survidx.jobs import bundle
+from survidx.jobs.exhibits import Exhibit, make_exhibit
+from survidx.jobs.footage import Shelf
+from survidx.jobs.query import query
+from survidx.jobs.reading import Clip, OpenIndex, open_index, reads_segments
+from survidx.jobs.report import Asked, Entry, report_html, table_csv
+from survidx.jobs.subject import ImageSource, name_of, person_in
+from survidx.records import Box, Method, OnProgress, PathLike, Progress
+from survidx.search.filters import Filter, camera_number, span_utc_s, zone_of
+from survidx.version import VERSION
+from survidx.vision.crops import encode_crop
+
+MAX_CLIPS = 1000
+REPORT, TABLE = "report.html", "clips.csv"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export:
+    path: str  # the folder or the archive
+    exhibits: tuple[Exhibit, ...]  # in order of time
+    notes: tuple[str, ...]
+
+
+@reads_segments
+def export(
+    ids: Sequence[str],
+    out: PathLike,
+    *,
+    overwrite: bool = False,
+    index: PathLike | None = None,
+    on_progress: OnProgress = lambda _: None,
+) -> Export:
+    """Export these clips to the folder `out`, or to one archive if it ends in `.zip`.
+
+    Missing footage raises nothing: see each exhibit's `missing`. `overwrite` replaces an earlier export only.
+    """
+    opened = open_index(index)
+    _require_few(1 if isinstance(ids, str) else len(set(ids)))
+    rows = opened.rows_of(ids)
+    if not rows:
+        raise SurvidxError("there are no clips to export; `survidx clips` lists them")
+    return _write(opened, opened.clips_at(rows), None, (), out, overwrite, on_progress)
+
+
+@reads_segments
+def export_matches(
+    images: Sequence[ImageSource] | ImageSource = (),
+    *,
+    out: PathLike,
+    clips: Sequence[str] = (),
+    wearing: str | None = None,
+    box: Box | None = None,
+    from_camera: str | None = None,
+    where: Filter | None = None,
+    method: Method = "blend",
+    top: int | None = None,
+    overwrite: bool = False,
+    index: PathLike | None = None,
+    on_progress: OnProgress = lambda _: None,
+) -> Export:
+    """Run `query`, and `export` the `clips` that it began with and its likely matches, or else its first `top`."""
+    _require_few(top or 0)
+    answer = query(
+        images,
+        clips=clips,
+        wearing=wearing,
+        box=box,
+        from_camera=from_camera,
+        where=where,
+        method=method,
+        top=MAX_CLIPS + 1 if top is None else top,
+        index=index,
+    )
+    matches = [match for match in answer.matches if top or match.likely]
+    if not answer.matches:
+        raise SurvidxError("there are no clips to compare with, so nothing was exported; widen the filters")
+    if not matches:
+        raise SurvidxError("no match is likely, so nothing was exported; --top N exports the nearest N")
+    _require_few(len(matches))
+    opened = open_index(index)
+    rows = list(dict.fromkeys(opened.rows_of(clips)))
+    begun_with = opened.clips_at(rows)
+    sources = [images] if isinstance(images, str | bytes | os.PathLike | np.ndarray) else list(images)
+    camera = None if from_camera is None else camera_number(opened, from_camera)
+    pictures = [encode_crop(person_in(opened, source, box, camera).image) for source in sources]
+    asked = Asked(
+        images=tuple(os.path.basename(name_of(source)) for source in sources),
+        clips=tuple(clip.id for clip in begun_with),
+        wearing=wearing,
+        among=_in_words(opened, where or Filter()),
+        method=method,
+        top=top,
+        pictures_jpeg=(*pictures, *(opened.crops_jpeg(row)[0] for row in rows)),
+    )
+    # The query was ranked far beyond what is exported, and its remark on colour may be about the rest.
+    notes = [n for n in answer.notes if not (n.startswith("some matches") and all(m.has_colour for m in matches))]
+    return _write(opened, [*begun_with, *matches], asked, notes, out, overwrite, on_progress)
+
+
+def _require_few(count: int) -> None:
+    if count > MAX_CLIPS:
+        raise UsageError(f"an export holds up to {MAX_CLIPS:,} clips; narrow it with --camera, --since or --until")
+
+
+def _in_words(opened: OpenIndex, where: Filter) -> str:
+    """With the times spelled out, since `yesterday` means nothing to a later reader."""
+    cameras = [camera_number(opened, name) for name in where.cameras]
+    words = [{None: "all clips", "person": "people", "other": "what is not a person"}[where.kind]]
+    words += ["on " + ", ".join(opened.about.cameras[camera] for camera in cameras)] * bool(cameras)
+    for word, utc_s in zip(("since", "until"), span_utc_s(opened, where), strict=True):
+        if np.isfinite(utc_s):
+            words.append(f"{word} {datetime.fromtimestamp(utc_s, zone_of(opened, cameras)):%Y-%m-%d %H:%M:%S}")
+    return " ".join(words)
+
+
+def _write(
+    opened: OpenIndex,
+    clips: Sequence[Clip],
+    asked: Asked | None,
+    notes: Sequence[str],
+    out: PathLike,
+    overwrite: bool,
+    on_progress: OnProgress,
+) -> Export:
+    path = bundle.destination(out, overwrite, (source.path for source in opened.folder.read_sources()))
+    by_row = dict(zip(opened.rows_of([clip.id for clip in clips]), clips, strict=True))
+    shelf, entries = Shelf(opened), []
+    sums: dict[str, str] = {}
+    with bundle.building(path, overwrite) as folder:
+        for number, row in enumerate(sorted(by_row), 1):
+            on_progress(Progress("Exporting", number - 1, len(by_row)))
+            label = str(number).zfill(max(2, len(str(len(by_row)))))
+            exhibit, still_jpeg = make_exhibit(opened, shelf, row, by_row[row], folder, label)
+            entries.append(Entry(exhibit, still_jpeg, opened.crops_jpeg(row)))
+            sums |= {source: _source_sum(source) for source in exhibit.sources if source not in sums}
+        exhibits, made = tuple(entry.exhibit for entry in entries), datetime.now(zone_of(opened)).replace(microsecond=0)
+        (folder / REPORT).write_text(report_html(entries, asked, notes, sums, made), "utf-8")
+        (folder / TABLE).write_bytes(table_csv(exhibits))
+        told = asked and {name: value for name, value in vars(asked).items() if name != "pictures_jpeg"}
+        about = {"survidx": VERSION, "made": made, "query": told, "notes": notes, "exhibits": exhibits}
+        bundle.seal(folder, about, sums)
+    return Export(path=str(path), exhibits=exhibits, notes=tuple(notes))
+
+
+def _source_sum(path: str) -> str:
+    try:
+        return bundle.sha256_of(path)
+    except OSError as error:
+        raise UnreadableFileError(path, f"cannot be read to its end ({error.strerror}); check its disk") from None
