@@ -1,47 +1,29 @@
-import re
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import survidx
-from survidx.cli import options
+from survidx.cli import asking, options
 from survidx.cli.output import CLIP_COLUMNS, clip_cells, explain_guesses, print_json, print_table, say, warn
-from survidx.errors import SurvidxError, UsageError
-from survidx.jobs.text import clock_time
-
-CHOICES_NAMED = 8
 
 
 def query(
-    images: Annotated[
-        list[str] | None, Argument(metavar="[IMAGE]...", help="Pictures of the person, or a screenshot.")
-    ] = None,
+    images: asking.Images = None,
     clips: Annotated[
         list[str] | None, Option("--clip", metavar="ID", help="A clip of the person. May be repeated.")
     ] = None,
     each: Annotated[bool, Option("--each", help="Each image and clip is a query of its own.")] = False,
-    box: Annotated[
-        str | None, Option("--box", metavar="X,Y,W,H", help="Where the person is in the image, in pixels.")
-    ] = None,
-    from_camera: Annotated[
-        str | None, Option("--from-camera", metavar="NAME", help="The camera that the image or --at is from.")
-    ] = None,
-    at: Annotated[
-        str | None,
-        Option("--at", metavar="TIME", help="The person in view then; with --video, a position such as 1:23."),
-    ] = None,
-    video: Annotated[str | None, Option("--video", metavar="FILE", help="The indexed video that --at is in.")] = None,
-    wearing: Annotated[
-        str | None, Option("--wearing", metavar="WORDS", help="Such as 'red top, dark trousers'.")
-    ] = None,
+    box: asking.Box = None,
+    from_camera: asking.FromCamera = None,
+    at: asking.At = None,
+    video: asking.Video = None,
+    wearing: asking.Wearing = None,
     top: Annotated[int, Option("--top", metavar="N", help="How many matches to list.")] = 10,
     cameras: options.Cameras = None,
     since: options.Since = None,
     until: options.Until = None,
     kind: options.Kind = None,
-    method: Annotated[
-        Literal["blend", "walk", "rca", "whitened"], Option("--method", help="How to rank; blend does best.")
-    ] = "blend",
+    method: asking.Method = "blend",
     sheet: options.Sheet = None,
     index: options.Index = None,
     as_json: options.Json = False,
@@ -56,11 +38,8 @@ def query(
       survidx query --from-camera porch --at '2026-03-02 14:10'
       survidx query --wearing 'red top, dark trousers'
     """
-    pictures, ids, corners = images or [], options.split_ids(clips), _box(box)
-    if video and not at:
-        raise UsageError("--video needs a position; add --at, such as --at 1:23")
-    if at:
-        ids.append(_clip_at(at, from_camera, video, index))
+    pictures, ids, corners = images or [], options.split_ids(clips), asking.parse_box(box)
+    ids += asking.ids_at(at, from_camera, video, index)
     if sheet is not None:
         from survidx.jobs import sheets
 
@@ -99,31 +78,6 @@ def query(
         explain_guesses([match for answer in answers for match in answer.matches])
     for note in dict.fromkeys(note for answer in answers for note in answer.notes):
         warn(note, "note")
-
-
-def _box(typed: str | None) -> tuple[int, int, int, int] | None:
-    if typed is None:
-        return None
-    numbers = re.split(r"\s*[,\s]\s*", typed.strip(" []()"))
-    if len(numbers) != 4 or not all(re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]*)?", number) for number in numbers):
-        raise UsageError(f"--box {typed}: give left, top, width and height in pixels, such as 410,120,60,150")
-    x, y, width, height = (round(float(number)) for number in numbers)
-    return x, y, width, height
-
-
-def _clip_at(at: str, camera: str | None, video: str | None, index: str | None) -> str:
-    found = survidx.clips_at(at, camera=camera, video=video, index=index)
-    found = [clip for clip in found if clip.kind == "person"] or found
-    if not found:
-        raise SurvidxError(
-            f"--at {at}: nobody was in view within a minute of then; `survidx status` shows what is indexed"
-        )
-    told = [f"--clip {clip.id} ({clip.camera}, {clock_time(clip.start)})" for clip in found[:CHOICES_NAMED]]
-    if len(found) > 1:
-        more = ", ..." if len(found) > CHOICES_NAMED else ""
-        raise SurvidxError(f"--at {at}: {len(found)} clips are from about then; choose {' or '.join(told)}{more}")
-    warn(f"searching with {told[0]}", "note")
-    return found[0].id
 
 
 def _print(answer: "survidx.Answer", heading: str, by_words: bool) -> None:

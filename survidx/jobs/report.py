@@ -96,7 +96,7 @@ def report_html(
 <header><p class="kicker">Video report</p><h1>{title}</h1><p class="days">{days}</p></header>
 <aside><p><b>A match is a lead, not an identification.</b> Clips are compared by the colours of clothes, not by faces,
 so two people who dress alike can match. Watch the footage before you draw a conclusion.
-Times are the recorder's own.</p>
+Times rest on the recorder's clock.</p>
 {"".join(f"<p>{_text(caution)}.</p>" for caution in cautions)}</aside>
 {_query(asked) if asked else ""}
 {_timeline(entries, asked)}
@@ -142,8 +142,11 @@ def _entry(number: int, entry: Entry, asked: Asked | None) -> str:
     facts = {"Source": _text(clip.video), "Clip": f"<code>{clip.id}</code>"}
     if clip.start:
         time = f"<time>{'~' * _is_guessed(clip)}{clip.start:%H:%M:%S}</time> "
-        facts = {"Seen": f"for {length(clip.duration_s)}, from {position(clip.offset_s)} in the source", **facts}
-        facts["Time"] = f"{clock_time(clip.start, _is_guessed(clip))} {_zone(clip.start)}"
+        facts = {
+            "Time": f"{clock_time(clip.start, _is_guessed(clip))} {_zone(clip.start)}",
+            "Seen": f"for {length(clip.duration_s)}, from {position(clip.offset_s)} in the source",
+            **facts,
+        }
     if exhibit.excerpt:
         still = _picture(entry.still_jpeg, "A frame of the excerpt")
         view = f'<a class="view" href="{exhibit.excerpt}">{still}<span class="play">▶ Play</span></a>'

@@ -1,0 +1,105 @@
+import os
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import survidx
+from survidx.cli import asking, options
+from survidx.cli.output import FOOTAGE_LOST, explain_guesses, print_json, print_table, say, short_path, warn
+from survidx.cli.progress import progress
+from survidx.errors import SurvidxError, UsageError
+from survidx.jobs.text import clock_time, counted
+
+
+def export(
+    out: Annotated[str, Option("--out", metavar="DIR|FILE.zip", help="A new folder, or one archive.")],
+    images: asking.Images = None,
+    clips: Annotated[
+        list[str] | None, Option("--clip", metavar="ID", help="A clip to export. May be repeated.")
+    ] = None,
+    matches: Annotated[bool, Option("--matches", help="With --clip: also export that person's matches.")] = False,
+    box: asking.Box = None,
+    from_camera: asking.FromCamera = None,
+    at: asking.At = None,
+    video: asking.Video = None,
+    wearing: asking.Wearing = None,
+    top: Annotated[
+        int | None, Option("--top", metavar="N", help="The first N matches. Default: the likely ones.")
+    ] = None,
+    cameras: options.Cameras = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    kind: options.Kind = None,
+    method: asking.Method = "blend",
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export of that name.")] = False,
+    index: options.Index = None,
+    as_json: options.Json = False,
+) -> None:
+    """Save video excerpts, a report and checksums to hand over.
+
+    Choose clips by id or by the filters, or name a person as for `query` to export their matches.
+
+    \b
+    Examples:
+      survidx export person.png --since yesterday --out parcel.zip
+      survidx export --clip k3f9a2 --clip p07d4e --out parcel
+      survidx export --camera porch --since '2026-03-02 14:00' --until '2026-03-02 15:00' --out porch
+    """
+    ids, where = options.split_ids(clips), survidx.Filter(cameras or (), since, until, kind)
+    ids += asking.ids_at(at, from_camera, video, index)
+    with progress() as show:
+        if matches or images or any(given is not None for given in (at, wearing, top, box, from_camera)):
+            done = survidx.export_matches(
+                images or [],
+                out=out,
+                clips=ids,
+                wearing=wearing,
+                box=asking.parse_box(box),
+                from_camera=from_camera,
+                where=where,
+                method=method,
+                top=top,
+                overwrite=overwrite,
+                index=index,
+                on_progress=show,
+            )
+        else:
+            done = survidx.export(_chosen(ids, where, index), out, overwrite=overwrite, index=index, on_progress=show)
+    if as_json:
+        print_json(done)
+    else:
+        _print(done)
+    for note in done.notes:
+        warn(note, "note")
+    missing = dict.fromkeys(cause for exhibit in done.exhibits for cause in exhibit.missing)
+    for cause in missing:
+        warn(cause)
+    if missing:
+        raise typer.Exit(FOOTAGE_LOST)
+
+
+def _chosen(ids: list[str], where: "survidx.Filter", index: str | None) -> list[str]:
+    is_filtered = where != survidx.Filter()
+    if ids and is_filtered:
+        raise UsageError("choose clips by --clip or by filters, not both; to filter a clip's matches, add --matches")
+    if not ids and not is_filtered:
+        raise UsageError("say what to export: --clip ID, a filter such as --since, or a person as for `survidx query`")
+    if not (chosen := ids or [clip.id for clip in survidx.clips(where=where, index=index)]):
+        raise SurvidxError("no clip passes these filters, so nothing was exported; `survidx status` shows the footage")
+    return chosen
+
+
+def _print(done: "survidx.Export") -> None:
+    rows = []
+    for number, exhibit in enumerate(done.exhibits, 1):
+        clip = exhibit.clip
+        holds = ("part of the video" if exhibit.missing else "video") if exhibit.excerpt else "pictures only"
+        score = f"{clip.score:.2f}" if isinstance(clip, survidx.Match) else "-"
+        rows.append(
+            (number, clock_time(clip.start, clip.time_source == "file-date"), clip.camera, score, clip.id, holds)
+        )
+    print_table(("", "time", "camera", "score", "id", "holds"), rows)
+    how = "Open" if os.path.isdir(done.path) else "Unpack it, and open"
+    say(f"Exported {counted(len(rows), 'clip')} to {short_path(done.path)}. {how} report.html there.")
+    explain_guesses([exhibit.clip for exhibit in done.exhibits])
