@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from survidx.errors import DamagedIndexError, IndexBusyError, SurvidxError, UnreadableFileError, UsageError
     from survidx.jobs.check import Checked, check
     from survidx.jobs.clips import clips, crops
+    from survidx.jobs.evaluate import Evaluation, Scores, evaluate
     from survidx.jobs.exhibits import Exhibit
     from survidx.jobs.export import Export, export, export_matches
     from survidx.jobs.forget import forget
     from survidx.jobs.ingest import ingest
+    from survidx.jobs.labelling import TruthRow
     from survidx.jobs.people import Person, people
     from survidx.jobs.query import Answer, Match, query
     from survidx.jobs.reading import Clip
@@ -38,6 +40,8 @@ _NAMES_IN = {
     "jobs.clips": "clips crops",
     "jobs.exhibits": "Exhibit",
     "jobs.export": "Export export export_matches",
+    "jobs.evaluate": "Evaluation Scores evaluate",
+    "jobs.labelling": "TruthRow",
     "jobs.forget": "forget",
     "jobs.ingest": "ingest",
     "jobs.people": "Person people",
@@ -61,6 +65,7 @@ __all__ = [
     "Checked",
     "Clip",
     "DamagedIndexError",
+    "Evaluation",
     "Exhibit",
     "Export",
     "Fault",
@@ -71,18 +76,21 @@ __all__ = [
     "Person",
     "Progress",
     "Run",
+    "Scores",
     "Screenshot",
     "Source",
     "Span",
     "Status",
     "Summary",
     "SurvidxError",
+    "TruthRow",
     "UnreadableFileError",
     "UsageError",
     "check",
     "clips",
     "clips_at",
     "crops",
+    "evaluate",
     "export",
     "export_matches",
     "find_people",
