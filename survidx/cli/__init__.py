@@ -13,7 +13,7 @@ import survidx
 from survidx.cli.output import warn
 from survidx.errors import SurvidxError
 
-COMMANDS = "ingest query clips export people teach status reindex schedule sources forget check preview evaluate"
+COMMANDS = "ingest query clips export people teach serve status reindex schedule sources forget check preview evaluate"
 INTERRUPTED = 130
 
 

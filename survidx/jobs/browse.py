@@ -1,0 +1,181 @@
+"""Look around an index of any size: what it holds, its clips a page at a time, and when things happened."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
+from pathlib import Path, PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.errors import SurvidxError, suggest
+from survidx.jobs.reading import Clip, OpenIndex, open_index
+from survidx.jobs.status import status
+from survidx.records import PathLike
+from survidx.search.filters import Filter, allowed_rows, camera_number, span_utc_s, zone_of
+from survidx.store.folder import IndexFolder
+from survidx.store.index import COVERAGE_STATES, CoverageState
+
+DAY_S = 86_400
+BIN_LENGTHS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * hours for hours in (1, 2, 3, 6, 12, 24)))
+SHOWN_UTC_S = (-1e9, 1e10)  # 1938 to 2286: any recorder's clock, and far from the ends of the calendar
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    index: str
+    edition: str | None  # changes with each index that is published; None before the first
+    clips: int = 0
+    cameras: tuple[str, ...] = ()
+    last_footage: datetime | None = None  # None where nothing has a time
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    total: int
+    clips: tuple[Clip, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lane:
+    """One camera, bin by bin. What the three shares leave of a bin is a gap in the footage."""
+
+    camera: str
+    clips: tuple[int, ...]  # that begin there
+    indexed: tuple[float, ...]
+    damaged: tuple[float, ...]
+    waiting: tuple[float, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeline:
+    edges: tuple[datetime, ...] = ()  # one more than there are bins, at round times of the cameras' clock
+    lanes: tuple[Lane, ...] = ()
+
+
+def overview(*, index: PathLike | None = None) -> Overview:
+    """Cheap enough to ask every few seconds."""
+    folder = IndexFolder.at(index)
+    if not folder.has_published():
+        return Overview(index=str(folder.path), edition=None)
+    return _overview(folder, _version_of(folder.index_file), _version_of(folder.runs_file))
+
+
+def _version_of(file: Path) -> str:
+    try:
+        found = os.stat(file)
+    except FileNotFoundError:
+        return ""
+    return f"{found.st_ino:x}-{found.st_mtime_ns:x}"
+
+
+@lru_cache(maxsize=1)
+def _overview(folder: IndexFolder, edition: str, _runs_version: str) -> Overview:
+    whole = status(index=folder.path)
+    return Overview(
+        index=whole.index,
+        edition=edition,
+        clips=whole.clips,
+        cameras=tuple(camera.name for camera in whole.cameras),
+        last_footage=max((span.end for camera in whole.cameras for span in camera.coverage), default=None),
+        warnings=whole.warnings,
+    )
+
+
+def page_of_clips(
+    *, where: Filter | None = None, skip: int = 0, count: int, newest_first: bool = False, index: PathLike | None = None
+) -> Page:
+    """Clips without a time come last in either order."""
+    opened = open_index(index)
+    rows = allowed_rows(opened, where)
+    has_time = np.isfinite(opened.clips["start_utc_s"][:][rows])
+    rows = np.concatenate([rows[has_time][:: -1 if newest_first else 1], rows[~has_time]])
+    return Page(total=len(rows), clips=tuple(opened.clips_at(rows[skip : skip + count])))
+
+
+def timeline(*, where: Filter | None = None, bins: int, index: PathLike | None = None) -> Timeline:
+    """Activity and coverage in about `bins` bins at most, over the time that `where` asks for, or else all."""
+    opened, where = open_index(index), where or Filter()
+    cameras = sorted({camera_number(opened, name) for name in where.cameras} or range(len(opened.about.cameras)))
+    spans = opened.arrays["coverage"][:]
+    spans = spans[np.isin(spans["camera"], cameras)]
+    if not len(spans):
+        return Timeline()
+    edges = _edges(*_shown_utc_s(opened, where, spans), bins, zone_of(opened, cameras))
+    edges_s = np.array([edge.timestamp() for edge in edges])
+    rows = allowed_rows(opened, where)
+    start_s, camera_of = opened.clips["start_utc_s"][:][rows], opened.clips["camera"][:][rows]
+    bin_of = np.searchsorted(edges_s[1:-1], start_s, "right")  # one that is under way counts in the first
+
+    def lane(camera: int) -> Lane:
+        own = spans[spans["camera"] == camera]
+        counts = np.bincount(bin_of[(camera_of == camera) & np.isfinite(start_s)], minlength=len(edges) - 1)
+        damaged, waiting = _shares(own, "damaged", edges_s), _shares(own, "waiting", edges_s)
+        indexed = _shares(own, "decoded", edges_s) + _shares(own, "skimmed", edges_s) - damaged
+        indexed, damaged, waiting = np.round([indexed, damaged, waiting], 4).clip(0, 1).tolist()
+        return Lane(
+            camera=opened.about.cameras[camera],
+            clips=tuple(counts.tolist()),
+            indexed=tuple(indexed),
+            damaged=tuple(damaged),
+            waiting=tuple(waiting),
+        )
+
+    return Timeline(edges=tuple(edges), lanes=tuple(map(lane, np.unique(spans["camera"]).tolist())))
+
+
+def _shown_utc_s(opened: OpenIndex, where: Filter, spans: NDArray[np.void]) -> tuple[float, float]:
+    since_s, until_s = span_utc_s(opened, where)
+    from_s = since_s if np.isfinite(since_s) else min(spans["from_utc_s"].min(), until_s - 60)
+    to_s = until_s if np.isfinite(until_s) else max(spans["to_utc_s"].max(), from_s + 60)
+    return float(np.clip(from_s, *SHOWN_UTC_S)), float(np.clip(to_s, *SHOWN_UTC_S))
+
+
+def _edges(from_s: float, to_s: float, bins: int, zone: tzinfo) -> list[datetime]:
+    least_s = (to_s - from_s) / bins
+    bin_s = next((length_s for length_s in BIN_LENGTHS_S if length_s >= least_s), DAY_S * np.ceil(least_s / DAY_S))
+    start = datetime.fromtimestamp(from_s, zone)
+    past_round_s = (start - start.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds() % bin_s
+
+    def moved(moment: datetime, by_s: float) -> datetime:
+        # Long bins follow the clock's face, so that days still begin at midnight after daylight saving.
+        moment_s = (moment + timedelta(seconds=by_s)).timestamp() if bin_s > 3600 else moment.timestamp() + by_s
+        return datetime.fromtimestamp(round(moment_s), zone)
+
+    edges = [moved(start, -past_round_s)]
+    while len(edges) < 2 or edges[-1].timestamp() < to_s:
+        edges.append(moved(edges[-1], bin_s))
+    return edges
+
+
+def _shares(spans: NDArray[np.void], state: CoverageState, edges_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How much of each bin is in that state. One camera's spans of one state are in order, and apart."""
+    own = spans[spans["state"] == COVERAGE_STATES.index(state)]
+    if not len(own):
+        return np.zeros(len(edges_s) - 1)
+    corners_s = np.column_stack([own["from_utc_s"], own["to_utc_s"]]).ravel()
+    so_far_s = np.repeat(np.cumsum(np.append(0, own["to_utc_s"] - own["from_utc_s"])), 2)[1:-1]
+    return np.asarray(np.diff(np.interp(edges_s, corners_s, so_far_s)) / np.diff(edges_s))
+
+
+def video_named(name: str, *, index: PathLike | None = None) -> str:
+    """The path of the one indexed video that ends in this name. The disk is not asked."""
+    videos = [video.path for video in open_index(index).recordings() if not video.is_crops and not video.unreadable]
+    wanted = PurePath(name.strip()).parts
+    found = sorted({path for path in videos if wanted and PurePath(path).parts[-len(wanted) :] == wanted})
+    if not found:
+        raise SurvidxError(f"{name}: no indexed video has this name; {suggest(name, map(os.path.basename, videos))}")
+    if len(found) > 1:
+        example = os.path.relpath(found[0], os.path.commonpath(found))
+        raise SurvidxError(f"{name}: {len(found)} videos have this name; add its folder, as in {example}")
+    return found[0]
+
+
+def taught_about(ids: Sequence[str], *, index: PathLike | None = None) -> tuple[list[Clip], list[Clip]]:
+    """The other clips that were taught to be the person in these, and those taught not to be."""
+    opened = open_index(index)
+    same, different = opened.taught().about(opened.rows_of(ids))
+    return opened.clips_at(same), opened.clips_at(different)

@@ -1,0 +1,28 @@
+"""A picture as a query will read it, so that a person can be pointed out in it first."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from survidx.jobs.subject import Screenshot, find_people
+from survidx.media.images import read_image
+from survidx.records import PathLike
+
+SHOWN_SIDE_PX = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture:
+    width: int  # upright and in full size, as boxes are
+    height: int
+    jpeg: bytes  # upright, perhaps smaller; a browser may not know the original's format
+    screenshot: Screenshot | None
+
+
+def look_at(content: bytes, *, index: PathLike | None = None) -> Picture:
+    image = read_image(content, "this file")
+    height, width = image.shape[:2]
+    scale = min(1, SHOWN_SIDE_PX / max(height, width))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    _, jpeg = cv2.imencode(".jpg", cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    return Picture(width=width, height=height, jpeg=jpeg.tobytes(), screenshot=find_people(image, index=index))

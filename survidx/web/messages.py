@@ -1,0 +1,105 @@
+"""Requests into the jobs' arguments, and their results into responses."""
+
+import json
+import re
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+import survidx
+from survidx.errors import UsageError
+from survidx.jobs.browse import overview
+from survidx.jobs.text import printable, to_json
+from survidx.records import Box
+
+MAX_JSON_BYTES = 1 << 20
+
+
+def index_of(request: Request) -> str:
+    return str(request.app.state.index)
+
+
+def as_json(value: Any, status: int = 200) -> Response:
+    return Response(json.dumps(_plain(value)), status, media_type="application/json")
+
+
+def _plain(value: Any) -> Any:
+    """With names spelled out as on a terminal: bytes that are not UTF-8 could not come back in an address."""
+    if isinstance(value, str):
+        return printable(value)
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if value is None or isinstance(value, int | float) else _plain(to_json(value))
+
+
+def cameras_in(request: Request) -> list[str]:
+    asked = [name for name in request.query_params.getlist("camera") if name]
+    spelled = {printable(name): name for name in overview(index=index_of(request)).cameras} if asked else {}
+    return [spelled.get(name, name) for name in asked]
+
+
+def filter_in(request: Request) -> survidx.Filter:
+    since, until, kind = (request.query_params.get(name) or None for name in ("since", "until", "kind"))
+    return survidx.Filter(cameras_in(request), since, until, kind)  # type: ignore[arg-type]  # it checks `kind`
+
+
+def number_in(request: Request, name: str, default: int, least: int, most: int) -> int:
+    typed = request.query_params.get(name) or str(default)
+    if not re.fullmatch(r"[0-9]{1,12}", typed) or not least <= int(typed) <= most:
+        raise UsageError(f"{name}={typed}: give a whole number from {least} to {most:,}")
+    return int(typed)
+
+
+def box_in(request: Request) -> Box | None:
+    if not (typed := request.query_params.get("box")):
+        return None
+    if not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9}){3}", typed):
+        raise UsageError(f"box={typed}: give left, top, width and height in pixels, such as 410,120,60,150")
+    x, y, width, height = map(int, typed.split(","))
+    return x, y, width, height
+
+
+async def body_of(request: Request, max_bytes: int) -> bytes:
+    too_large = HTTPException(413, f"this is past the limit of {max_bytes >> 20} MB; send something smaller")
+    if int(request.headers.get("content-length", 0)) > max_bytes:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > max_bytes:
+            raise too_large
+    return bytes(body)
+
+
+async def list_in_body(request: Request, name: str) -> list[Any]:
+    try:
+        listed = json.loads(await body_of(request, MAX_JSON_BYTES))[name]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        listed = None
+    if not isinstance(listed, list):
+        raise UsageError(f'the request is not understood; send JSON such as {{"{name}": [...]}}')
+    return listed
+
+
+def as_ids(value: Any) -> list[str]:
+    if not isinstance(value, list) or not all(isinstance(clip_id, str) for clip_id in value):
+        raise UsageError("the request is not understood; give clips as a list of their ids")
+    return value
+
+
+def ranged(request: Request, content: bytes, media_type: str) -> Response:
+    """The one range of bytes that a video player asks for, or else all."""
+    headers, size = {"accept-ranges": "bytes"}, len(content)
+    asked = re.fullmatch(r"bytes=(?:([0-9]{1,18})-([0-9]{0,18})|-([0-9]{1,18}))", request.headers.get("range", ""))
+    if not asked:
+        return Response(content, 200, headers, media_type)
+    first = int(asked[1]) if asked[1] else max(0, size - int(asked[3]))
+    last = min(int(asked[2] or size), size - 1)
+    if first > last:
+        return Response(None, 416, {"content-range": f"bytes */{size}"})
+    headers["content-range"] = f"bytes {first}-{last}/{size}"
+    return Response(memoryview(content)[first : last + 1], 206, headers, media_type)

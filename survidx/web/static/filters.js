@@ -1,0 +1,51 @@
+// Narrow a view by camera, time and kind.
+
+import { FILTERS, go, here, only, params } from "./address.js";
+import { get } from "./api.js";
+import { button, el, field } from "./dom.js";
+import { timeline } from "./timeline.js";
+
+export const isFiltered = () => only(params(), FILTERS).size > 0;
+
+export const narrow = (changes) => go(here({ ...changes, page: null }));
+
+export const clearButton = () =>
+  button({ class: "quiet", onclick: () => narrow(Object.fromEntries(FILTERS.map((name) => [name, null]))) }, "Clear filters");
+
+const chip = (label, key, isOn, changes) =>
+  button({ class: "chip", "aria-pressed": String(isOn), "data-key": key, onclick: () => narrow(changes) }, el("bdi", {}, label));
+
+function timeField(label, name, placeholder) {
+  // The timeline writes exact times with their offset; people read and type them without.
+  const value = (params().get(name) ?? "").replace(/^([\d-]{10})T(\d\d:\d\d)(?::00|(:\d\d))[-+][\d:]+$/, "$1 $2$3");
+  const onchange = (event) => narrow({ [name]: event.target.value.trim() });
+  return field(label, el("input", { value, placeholder, onchange, "data-key": name, autocomplete: "off", size: 17 }));
+}
+
+/** The controls, over the timeline. Clips in `marks` are drawn on it as a route. */
+export async function filterPanel(overview, marks = []) {
+  const [chosen, peopleOnly] = [params().getAll("camera"), params().get("kind") === "person"];
+  const cameraChip = (name) => {
+    const camera = chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name];
+    return chip(name, `camera ${name}`, chosen.includes(name), { camera });
+  };
+  const lastDay = overview.last_footage?.slice(0, 10);
+  const controls = el(
+    "div",
+    { class: "filters" },
+    el(
+      "div",
+      { class: "chips", role: "group", "aria-label": "Cameras" },
+      chip("All cameras", "all cameras", !chosen.length, { camera: null }),
+      overview.cameras.map(cameraChip),
+    ),
+    lastDay && [timeField("From", "since", `${lastDay} 09:00`), timeField("To", "until", "now")],
+    chip("People only", "kind", peopleOnly, { kind: !peopleOnly && "person" }),
+    isFiltered() && clearButton(),
+  );
+  const asked = `${only(params(), FILTERS)}&bins=${innerWidth < 700 ? 50 : 140}`;
+  // A filter that the timeline refuses is refused by the view's own request too, which says why.
+  const [activity, clips] = await Promise.all([lastDay && get("timeline", asked).catch(() => null), marks]);
+  const chart = activity?.lanes.length > 0 && timeline(activity, clips, narrow);
+  return el("section", { class: "panel", "aria-label": "Filters" }, controls, chart);
+}

@@ -1,0 +1,49 @@
+// Ticked clips. They stay ticked from view to view, so that evidence can be gathered from several.
+
+import { go, link } from "./address.js";
+import { button, el, fill, icon, iconButton } from "./dom.js";
+import { downloadEvidence } from "./evidence.js";
+import { reporting } from "./notices.js";
+import { sortIntoPeople } from "./sorter.js";
+import { teach } from "./teaching.js";
+
+const bar = document.querySelector("#selection");
+const selected = new Map();
+
+export const isSelected = (id) => selected.has(id);
+
+export function select(clip, isOn) {
+  if (isOn) selected.set(clip.id, clip);
+  else selected.delete(clip.id);
+  draw();
+}
+
+function clear() {
+  selected.clear();
+  draw();
+}
+
+function find() {
+  go(link("/search", { clip: [...selected.keys()] }));
+  clear();
+}
+
+const markAsOne = reporting(async () => {
+  await teach([[[...selected.keys()]]], `Marked ${selected.size} clips as one person.`);
+  clear();
+});
+
+function draw() {
+  const clips = [...selected.values()];
+  for (const node of document.querySelectorAll(".card")) node.querySelector(".tick input").checked = isSelected(node.dataset.id);
+  bar.hidden = !clips.length;
+  fill(
+    bar,
+    el("strong", {}, `${clips.length} selected`),
+    button({ onclick: find }, icon("search"), "Find"),
+    button({ onclick: markAsOne, disabled: clips.length < 2 }, icon("check"), "One person"),
+    button({ onclick: () => sortIntoPeople(clips, clear), disabled: clips.length < 2 }, "Sort into people…"),
+    button({ class: "primary", onclick: () => downloadEvidence(clips) }, icon("download"), "Download"),
+    iconButton("cross", "Clear the selection", clear),
+  );
+}

@@ -1,0 +1,36 @@
+// Store lessons, and take them back in reverse order.
+
+import { go, here, redraw } from "./address.js";
+import { post, request } from "./api.js";
+import { notify, reporting } from "./notices.js";
+
+const steps = [];
+
+export const forgetLesson = (number) => request(`lessons/${number}`, { method: "DELETE" });
+
+/**
+ * One step that can be undone: some lessons, each a list of groups, and some `changes` to the address.
+ * If any lesson is refused, none is kept.
+ */
+export async function teach(lessons, told, { changes = {}, focusKey } = {}) {
+  const step = { numbers: [], before: here({ play: null }), after: here({ ...changes, play: null }) };
+  try {
+    for (const groups of lessons) step.numbers.push((await (await post("lessons", { groups })).json()).number);
+  } catch (error) {
+    await Promise.all(step.numbers.map(forgetLesson));
+    throw error;
+  }
+  steps.push(step);
+  history.replaceState(history.state, "", here(changes));
+  redraw(focusKey);
+  notify(told, { undo });
+}
+
+export const undo = reporting(async () => {
+  const step = steps.pop();
+  if (!step) return notify("There is nothing to undo here. Earlier lessons are listed under Taught.");
+  for (const number of step.numbers) await forgetLesson(number);
+  if (step.before !== step.after && here({ play: null }) === step.after) go(step.before, { replace: true });
+  else redraw();
+  notify("Undone.");
+});

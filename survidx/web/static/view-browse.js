@@ -1,0 +1,50 @@
+// All clips, a page at a time.
+
+import { FILTERS, changed, here, only, params } from "./address.js";
+import { get } from "./api.js";
+import { card, grid } from "./cards.js";
+import { el, emptyState, heading, note } from "./dom.js";
+import { clearButton, filterPanel, isFiltered } from "./filters.js";
+import { counted, fullDay } from "./text.js";
+
+const PER_PAGE = 56;
+
+export const pageNumber = () => Math.max(1, Math.floor(params().get("page")) || 1);
+
+export function pager(total, perPage) {
+  const [page, last] = [pageNumber(), Math.max(1, Math.ceil(total / perPage))];
+  const to = (label, number) => el("a", { class: "button", href: here({ page: number > 1 && number, play: null }) }, label);
+  const place = el("span", { class: "muted" }, `Page ${page.toLocaleString("en")} of ${last.toLocaleString("en")}`);
+  const links = [page > 1 && to("Previous", Math.min(last, page - 1)), place, page < last && to("Next", page + 1)];
+  return Math.max(page, last) > 1 && el("nav", { class: "pager", "aria-label": "Pages" }, links);
+}
+
+export function noClips() {
+  if (!isFiltered()) return emptyState("No clips", el("p", {}, "Nothing was seen to move in the indexed footage."));
+  return emptyState("No clips here", el("p", {}, "Nothing moved then, or nothing was recorded. The timeline shows which."), clearButton());
+}
+
+function byDay(clips) {
+  const days = [];
+  for (const clip of clips) {
+    const title = clip.start ? fullDay(clip.start) : "Without a time";
+    if (days.at(-1)?.title !== title) days.push({ title, cards: [] });
+    days.at(-1).cards.push(card(clip));
+  }
+  return days.map(({ title, cards }) => [el("h2", {}, title), grid(cards)]);
+}
+
+export async function browseView(overview) {
+  const order = params().get("order") ?? (params().has("since") ? "oldest" : "newest");
+  const asked = changed(only(params(), FILTERS), { order, count: PER_PAGE, skip: (pageNumber() - 1) * PER_PAGE });
+  const [panel, page] = await Promise.all([filterPanel(overview), get("clips", asked).catch((error) => error)]);
+  if (page instanceof Error) return [heading("Browse"), panel, note(page.message, "error")];
+  const tab = (label, value) => el("a", { href: here({ order: value, page: null, play: null }), "aria-current": order === value && "true", "data-key": label }, label);
+  const tabs = overview.last_footage && el("div", { class: "tabs" }, tab("Newest first", "newest"), tab("Oldest first", "oldest"));
+  return [
+    el("div", { class: "bar" }, heading(counted(page.total, "clip"), "Each is one person or thing, from appearing to leaving."), tabs),
+    panel,
+    page.total ? byDay(page.clips) : noClips(),
+    pager(page.total, PER_PAGE),
+  ];
+}

@@ -1,0 +1,65 @@
+// Who was in view at a moment, given by camera and time or by video file and position.
+
+import { go, link, only, params } from "./address.js";
+import { get } from "./api.js";
+import { card, grid } from "./cards.js";
+import { el, emptyState, field, form, heading, note } from "./dom.js";
+import { counted, isoLike, seconds } from "./text.js";
+
+const AROUND_S = 900;
+
+const input = (name, value, attributes) => el("input", { name, value, required: true, "data-key": name, ...attributes });
+
+export function momentForms(overview) {
+  const [camera, video, at] = ["camera", "video", "at"].map((name) => params().get(name) ?? "");
+  const [date = overview.last_footage?.slice(0, 10), time] = at && !video ? at.split(" ") : [];
+  const options = overview.cameras.map((name) => el("option", { value: name, selected: name === camera }, name));
+  return [
+    form(
+      (typed) => go(link("/moment", { camera: typed.camera, at: `${typed.date} ${typed.time}` })),
+      { class: "row" },
+      field("Camera", el("select", { name: "camera" }, el("option", { value: "" }, "Any"), options)),
+      field("Day", input("date", date, { type: "date" })),
+      field("Time", input("time", time, { type: "time" })),
+      el("button", {}, "Show"),
+    ),
+    el(
+      "details",
+      { open: Boolean(video) },
+      el("summary", {}, "Or a position in a video file"),
+      form(
+        (typed) => go(link("/moment", typed)),
+        { class: "row" },
+        field("File name", input("video", video, { placeholder: "porch/14-00-00.mp4" })),
+        field("Position", input("at", video && at, { placeholder: "1:23", size: 6 })),
+        el("button", {}, "Show"),
+      ),
+    ),
+  ];
+}
+
+function browseAround() {
+  const at = `${params().get("at").replace(" ", "T")}:00`.slice(0, 19) + "+00:00";
+  if (params().has("video") || Number.isNaN(seconds(at))) return el("a", { href: "/browse" }, "Browse all clips");
+  const [since, until] = [-AROUND_S, AROUND_S].map((byS) => isoLike(at, seconds(at) + byS).slice(0, 16).replace("T", " "));
+  return el("a", { href: link("/browse", { since, until }, only(params(), ["camera"])) }, "Browse the half hour around it");
+}
+
+async function inView() {
+  const { clips } = await get("moment", only(params(), ["camera", "video", "at"]));
+  if (!clips.length) {
+    const advice = el("p", {}, "The recorder’s clock may be off, or that time may not be indexed. ", browseAround(), ".");
+    return emptyState("Nobody was seen within a minute of then", advice);
+  }
+  return [
+    el("h2", {}, `${counted(clips.length, "clip")} from about then`),
+    grid(clips.map((clip) => card(clip))),
+    el("p", { class: "muted aside" }, "Not among them? ", browseAround(), "."),
+  ];
+}
+
+export const momentView = async (overview) => [
+  heading("Who was it?", "Click a picture to watch. Then press “Find this person”."),
+  el("section", { class: "panel way narrow" }, momentForms(overview)),
+  params().get("at") && (await inView().catch((error) => note(error.message, "error"))),
+];
