@@ -12,11 +12,10 @@ from survidx.media.decode import Picture
 from survidx.pipeline.footage import TICK_S, Footage
 from survidx.records import Extraction, Image, Stretch
 from survidx.vision.background import Sight, working_size
+from survidx.vision.boxes import to_box
 from survidx.vision.crops import CROP_HEIGHT_PX, encode_jpeg
-from survidx.vision.tracker import Tracker, to_box
+from survidx.vision.tracker import Tracker
 
-VERSION = 1  # raise it when the same footage would give other tracks
-LEAD_IN_S = 45.0
 MAX_SKIM_S = 2.1  # keyframes further apart than this could miss a passer-by
 
 _STEP_S = 0.19  # about five pictures a second
@@ -124,9 +123,8 @@ class _Scan:
 
     def _analyse(self, time_s: float, picture: Picture, sight: Sight) -> None:
         self._analysed_s = time_s
-        self.tracker.advance(
-            time_s, sight, lambda shares: picture.crop(to_box(shares, picture.width, picture.height), CROP_HEIGHT_PX)
-        )
+        frame = picture.width, picture.height
+        self.tracker.advance(time_s, sight, lambda rect: picture.crop(to_box(rect, self._size, frame), CROP_HEIGHT_PX))
         self._progress(min(1.0, (time_s - self._footage.start_s) / max(self._footage.end_s - self._footage.start_s, 1)))
         if self._watch:
             self._watch(time_s, sight)

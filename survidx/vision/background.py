@@ -19,7 +19,6 @@ _MIN_CONTRAST = 18.0  # levels of 255, in a bright scene; lower finds fainter pe
 _RESTLESS_FACTOR = 3.5  # how many of a pixel's usual changes it takes to count
 _SCENE_MEMORY_S = 4.0
 _RESTLESS_MEMORY_S = 10.0
-_NEW_LIGHT = 3  # the typical difference from which the scene is relit
 _GRAIN = 6  # the noise, in levels, from which pictures are smoothed
 _SHAKEN_SHARE = 0.003  # with less unexplained change than this, the camera has not moved
 _BLINDED_SHARE = 0.7
@@ -35,6 +34,7 @@ class Sight:
     light_change: float  # in levels of 255
     stir: Plane  # the difference from the picture before
     threshold: Plane
+    restless: Plane  # where the scene never keeps still
     mask: Plane
     blobs: list[Blob]
     ghosts: list[Blob]  # places where the background is out of date
@@ -78,14 +78,11 @@ class Background:
     def look(self, image: Image) -> Sight:
         """Compare a picture with the background, which stays as it is."""
         picture, scene = self._smoothed(planes.split(image)), self._scene()
-        shake, light_change = (0.0, 0.0), 0.0
-        unexplained = planes.above(cv2.absdiff(picture[1], scene[1]), _MIN_CONTRAST) & self._free
+        shake = 0.0, 0.0
+        unexplained: Plane = planes.above(cv2.absdiff(picture[1], scene[1]), _MIN_CONTRAST) & self._free
         if cv2.countNonZero(unexplained) > _SHAKEN_SHARE * unexplained.size:
             picture, shake = light.steady(scene, picture)
-        if (gap := typical_difference(picture, scene)) >= _NEW_LIGHT:
-            relit = light.relight(scene, picture)
-            if typical_difference(picture, relit) < 0.75 * gap:
-                scene, light_change = relit, gap
+        scene, light_change = light.follow(scene, picture)
         return self._compare(picture, scene, shake, light_change)
 
     def learn(
@@ -95,14 +92,14 @@ class Background:
         if sight.light_change:
             self._mean = sight.scene.astype(np.float32)
         self._free, untravelled = self._outside(held), self._outside(travellers)
-        gain = light.shading(sight.scene, sight.picture, self._free & ~sight.mask)
+        gain = light.shading(sight.scene, sight.picture, self._free & ~sight.mask & ~sight.restless)
         rate = min(1.0, max(elapsed_s / _SCENE_MEMORY_S, sight.light_change / SUDDEN_LIGHT, sight.is_blinded))
         for plane, mean in zip(sight.picture, self._mean, strict=True):
             if gain is not None:
                 np.minimum(mean * gain, 255, out=mean)
             cv2.accumulateWeighted(plane, mean, rate, self._free)
         self._absorb(sight, [*sight.ghosts, *settled], untravelled)
-        if not sight.is_blinded and sight.light_change < _NEW_LIGHT:
+        if not (sight.is_blinded or sight.light_change):
             self._lessons += 1
             stir = cv2.min(sight.stir, sight.threshold)  # so that one passer-by teaches little
             rate = max(1 / (self._lessons + 6), min(elapsed_s / _RESTLESS_MEMORY_S, 0.05))
@@ -133,6 +130,7 @@ class Background:
         restless = cv2.convertScaleAbs(self._restless, alpha=_RESTLESS_FACTOR * (0.6 if self._is_grainy else 1))
         restless = cv2.blur(cv2.dilate(restless, SQUARE), (3, 3))
         threshold = cv2.LUT(restless, cv2.convertScaleAbs(np.hypot(np.arange(256), floor) / sensitivity))
+        restless = planes.above(restless, 1.5 * floor)
         if shake != (0.0, 0.0):  # edges never fall back exactly into place
             threshold = cv2.addWeighted(threshold, 1, planes.contrast(scene[1]), 0.3, 0)
         changed: Plane = cv2.compare(difference(picture, scene), threshold, cv2.CMP_GT) & self._watched
@@ -144,7 +142,7 @@ class Background:
             solid, sharp = light.unlike_light(scene, picture, sensitivity * (1.7 if self._is_grainy else 1))
             mask = cv2.morphologyEx(mask & (solid | cv2.dilate(sharp, SQUARE)), cv2.MORPH_CLOSE, SQUARE)
             stirring = cv2.compare(stir, threshold, cv2.CMP_GT)
-            evidence = Evidence(picture, scene, mask, solid, sharp, stirring, planes.above(restless, 1.5 * floor))
+            evidence = Evidence(picture, scene, mask, solid, sharp, stirring, restless)
             blobs = find_blobs(evidence, self._detection.min_height * len(mask))
         things, ghosts = [b for b in blobs if not b.is_ghost], [b for b in blobs if b.is_ghost]
-        return Sight(picture, shake, scene, light_change, stir, threshold, mask, things, ghosts, is_blinded)
+        return Sight(picture, shake, scene, light_change, stir, threshold, restless, mask, things, ghosts, is_blinded)

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterable
 
+from survidx.records import Box
+
 Rect = tuple[float, float, float, float]  # left, top, right, bottom
+Size = tuple[int, int]  # width, height
 
 
 def width(rect: Rect) -> float:
@@ -55,7 +58,22 @@ def edges_touched(rect: Rect, size: tuple[int, int]) -> list[int]:
     return [side for side, margin in enumerate(margins) if margin < 2]
 
 
+def with_air(rect: Rect) -> Rect:
+    """The box that one would draw around a figure: a little larger, and as wide as a person with arms."""
+    air = 0.02 * height(rect)
+    sideways = max(air, (0.36 * height(rect) - width(rect)) / 2)
+    return rect[0] - sideways, rect[1] - air, rect[2] + sideways, rect[3] + air
+
+
+def to_box(rect: Rect, size: Size, frame: Size) -> Box:
+    """From a picture of one size to whole pixels within a frame of another, and at least one pixel."""
+    across, down = frame[0] / size[0], frame[1] / size[1]
+    left, top = min(max(round(rect[0] * across), 0), frame[0] - 1), min(max(round(rect[1] * down), 0), frame[1] - 1)
+    right, bottom = min(round(rect[2] * across), frame[0]), min(round(rect[3] * down), frame[1])
+    return left, top, max(1, right - left), max(1, bottom - top)
+
+
 def window(rect: Rect) -> tuple[slice, slice]:
     """The rows and columns of a picture that the rectangle covers."""
-    left, top, right, bottom = (max(0, round(side)) for side in rect)
-    return slice(top, bottom), slice(left, right)
+    left, top, right, bottom = rect
+    return slice(max(0, round(top)), max(0, round(bottom))), slice(max(0, round(left)), max(0, round(right)))

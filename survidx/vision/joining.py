@@ -118,7 +118,9 @@ def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
             gap_s = max(0.0, after.times_s[0] - end_s)
             if not gap_s and (after.parents or after.times_s[-1] <= end_s):
                 continue
-            tall = max(boxes.height(blob.rect) for blob in before.blobs[-3:] + after.blobs[:3])
+            short, tall = sorted(
+                max(boxes.height(b.rect) for b in near) for near in (before.blobs[-5:], after.blobs[:5])
+            )
             way = entries[after][0] - leaving[0]
             misses = [math.hypot(*(way - velocity * gap_s)) / tall for velocity in (leaving[1], entries[after][1])]
             cost = (sum(misses) / 2 / (0.2 + 0.25 * gap_s)) ** 2
@@ -126,6 +128,7 @@ def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
                 cost = min(cost, 2 + 0.1 * cost) + 0.1 * min(gap_s, 10)
             else:
                 cost += 1 + 0.3 * gap_s
+            cost += 4 * max(0.0, math.log(tall / short) - 0.3 - 0.05 * gap_s)
             if has_left and not ways.get(after):
                 cost += 3 + gap_s  # who comes in need not be who went out
             is_sure = after is reunion and after in ways and not has_left

@@ -34,11 +34,14 @@ def is_vehicle_like(blob: Blob) -> bool:
     return boxes.width(blob.rect) > 1.4 * boxes.height(blob.rect) and blob.pixels > 0.55 * boxes.area(blob.rect)
 
 
+def is_upright(rect: boxes.Rect, size: tuple[int, int]) -> bool:
+    """Taller than wide. Somebody close by, whose head or legs are out of the picture, may be a little wider."""
+    is_cut_off = not {1, 3}.isdisjoint(boxes.edges_touched(rect, size))
+    return boxes.height(rect) > (0.8 if is_cut_off else 1.1) * boxes.width(rect)
+
+
 def is_person(route: Route, size: tuple[int, int]) -> bool:
-    """Upright when wholly in view. Somebody close by, whom the frame's lower edge cuts off, may be as wide as tall."""
-    rects = route.rects[route.is_seen]
-    widths, heights = (rects[:, 2:] - rects[:, :2]).T
-    at_side = (rects[:, 0] < 1) | (rects[:, 2] > size[0] - 1)
-    is_cut_off = (rects[:, 1] < 1) | (rects[:, 3] > size[1] - 1)
-    is_upright = heights / widths > np.where(is_cut_off, 0.8, 1.1)
-    return bool(np.average(is_upright, weights=np.where(at_side, 0.05, 1) * heights) > 0.4)
+    """Often upright. Sightings at the left and right edge count for little: there, anything is narrow."""
+    rects = [blob.rect for blob in route.blobs]
+    weights = [boxes.height(r) * (1 if {0, 2}.isdisjoint(boxes.edges_touched(r, size)) else 0.05) for r in rects]
+    return bool(np.average([is_upright(rect, size) for rect in rects], weights=weights) > 0.4)

@@ -12,6 +12,7 @@ from survidx.vision.planes import Plane, Planes, flat, middle
 _SAMPLE_STEP = 11
 _BLACK, _WHITE = 6, 249  # beyond these the sensor has clipped
 _MAX_SHAKE = 0.06  # of the picture's height
+_NEW_LIGHT = 3  # the typical difference from which the scene is relit
 _MIN_SHADING = 0.025  # a smaller change of local light is left to the running mean
 
 # In the logarithm, light adds the same to every channel, whatever it falls on. One unit is about 2%.
@@ -21,9 +22,17 @@ _NEW_HUE, _DEEPEST_SHADOW, _SHARP_EDGE = 10, 33, 7
 
 def match(picture: Planes, reference: Planes) -> Planes:
     """A picture in the light and at the position of another of the same scene."""
-    if planes.typical_difference(picture, reference) > 2:
-        picture = relight(picture, reference)
+    picture, _ = follow(picture, reference)
     return steady(reference, picture)[0]
+
+
+def follow(scene: Planes, picture: Planes) -> tuple[Planes, float]:
+    """The scene relit, and by how many levels the light has changed; as it was unless one change explains most."""
+    if (gap := planes.typical_difference(picture, scene)) >= _NEW_LIGHT:
+        relit = relight(scene, picture)
+        if planes.typical_difference(picture, relit) < (0.8 if gap > 5 * _NEW_LIGHT else 0.5) * gap:
+            return relit, gap
+    return scene, 0.0
 
 
 def relight(scene: Planes, picture: Planes) -> Planes:
@@ -60,7 +69,7 @@ def shading(scene: Planes, picture: Planes, is_empty: Plane) -> Plane | None:
     gain = spread[..., 0] / spread[..., 1]
     if np.count_nonzero(np.abs(gain - 1) > _MIN_SHADING) < 0.1 * gain.size:
         return None
-    return cv2.resize(gain, is_empty.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    return np.asarray(cv2.resize(gain, is_empty.shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 
 def unlike_light(scene: Planes, picture: Planes, sensitivity: float) -> tuple[Plane, Plane]:

@@ -1,7 +1,7 @@
 """A first guess at the empty scene, from a few pictures that may all have people in them."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ from survidx.vision import planes
 from survidx.vision.planes import Plane, Planes
 
 _AGREEMENT = 20  # levels within which two pictures show the same
+_FLUTTER_GAIN = 2.0  # rises and falls each make up half of a difference
 _NEIGHBOURHOOD = (15, 15)
 
 
@@ -36,4 +37,11 @@ def consensus(pictures: Sequence[Planes]) -> tuple[Planes, Plane]:
         total += picture * agrees
         count += agrees
     unrest = planes.quantile([cv2.blur(gap, (5, 5)) for gap in gaps.values()], 0.12)
-    return total / count, unrest.astype(np.float32)
+    flutter = planes.quantile([_flutter(a, b) for a, b in pairwise(pictures)], 0.6)
+    return total / count, np.maximum(unrest, _FLUTTER_GAIN * flutter).astype(np.float32)
+
+
+def _flutter(a: Planes, b: Planes) -> Plane:
+    """The part of a difference that cancels out nearby: leaves change places, while a person changes an area."""
+    up, down = (cv2.blur(cv2.subtract(one[1], other[1]), _NEIGHBOURHOOD) for one, other in ((a, b), (b, a)))
+    return np.asarray(cv2.min(up, down))

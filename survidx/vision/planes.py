@@ -36,7 +36,7 @@ def contrast(plane: Plane) -> Plane:
 
 
 def strongest(planes: Planes) -> Plane:
-    return cv2.max(cv2.max(planes[0], planes[1]), planes[2])
+    return np.asarray(cv2.max(cv2.max(planes[0], planes[1]), planes[2]))
 
 
 def difference(a: Planes, b: Planes) -> Plane:

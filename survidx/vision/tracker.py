@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from survidx.records import Box, Detection, Image, Track
-from survidx.vision import boxes, crops, kind
+from survidx.records import Detection, Image, Track
+from survidx.vision import boxes, crops, kind, planes
 from survidx.vision.background import SUDDEN_LIGHT, Background, Sight
-from survidx.vision.boxes import Rect
+from survidx.vision.boxes import Rect, Size
 from survidx.vision.joining import join
 from survidx.vision.pieces import Crop, Piece, link
 from survidx.vision.routes import Route, side_by_side
 
-Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in shares of the frame
+Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in the working picture
 
 HOLD_S = 60.0  # what rests for longer is scenery: a moved chair, a parcel
 _PARKED_S = 5.0  # a car becomes scenery sooner, so that people are seen in front of it
@@ -25,8 +25,7 @@ class Tracker:
     def __init__(self, samples: Sequence[Image], detection: Detection) -> None:
         """`samples` are working-size pictures from the opening of the footage, some seconds apart."""
         self.background = Background(samples, detection)
-        self._rows, self._columns = samples[0].shape[:2]
-        self._size = self._columns, self._rows
+        self._size = samples[0].shape[1], samples[0].shape[0]
         self._live: list[Piece] = []
         self._runs: list[list[Piece]] = [[]]  # the pieces of each unbroken run of pictures
         self._first_s: float | None = None
@@ -70,15 +69,16 @@ class Tracker:
         routes = [route for pieces in self._runs for route in join(pieces, self._size)]
         routes = [route for route in routes if route.times_s[-1] >= 0 and route.crops]
         routes.sort(key=lambda route: (route.times_s[0], *route.rects[0]))
-        return tuple(self._track(route, width, height) for route in routes), side_by_side(routes)
+        return tuple(self._track(route, (width, height)) for route in routes), side_by_side(routes)
 
     def _has_settled(self, piece: Piece) -> bool:
         is_parked = kind.is_vehicle_like(piece.blobs[-1]) and piece.blobs[-1].stir < 0.002
         if piece.resting_s > (_PARKED_S if is_parked else HOLD_S):
             return True
-        came_from_nowhere = not (piece.has_travelled or piece.times_s[0] == self._first_s)
+        was_standing = piece.times_s[0] == self._first_s and boxes.height(piece.rect) > 1.2 * boxes.width(piece.rect)
+        came_from_nowhere = not (piece.has_travelled or was_standing)
         came_from_nowhere &= all(piece.blobs[0].pixels < 0.25 * parent.blobs[-1].pixels for parent in piece.parents)
-        return came_from_nowhere and piece.resting_s > _APPARITION_S and max(b.stir for b in piece.blobs[1:]) < 0.05
+        return came_from_nowhere and piece.resting_s > _APPARITION_S and max(b.stir for b in piece.blobs[-4:]) < 0.05
 
     def _take_crop(self, piece: Piece, sight: Sight, cut: Cutter) -> None:
         """Crops thin out as a piece grows old, and more so while it rests."""
@@ -88,16 +88,14 @@ class Tracker:
             return
         is_cut_off = bool(boxes.edges_touched(rect, self._size))
         is_crowded = any(boxes.overlap(rect, other.rect) > 0.1 for other in self._live if other is not piece)
-        left, top, right, bottom = boxes.shifted(_drawn(rect), *sight.shake)
-        image = cut((left / self._columns, top / self._rows, right / self._columns, bottom / self._rows))
+        image = cut(boxes.shifted(boxes.with_air(rect), *sight.shake))
         quality = (0.5 if is_cut_off else 1) * (0.4 if is_crowded else 1)
         piece.crops.append(Crop(time_s, quality, crops.encode_crop(image)))
 
-    def _track(self, route: Route, width: int, height: int) -> Track:
-        frame = np.array([self._columns, self._rows] * 2)
+    def _track(self, route: Route, frame: Size) -> Track:
         rows = [
-            (time_s, *to_box(tuple(np.array(_drawn(rect)) / frame), width, height))
-            for time_s, rect in zip(route.times_s, route.rects.tolist(), strict=True)
+            (time_s, *boxes.to_box(boxes.with_air(rect), self._size, frame))
+            for time_s, rect in zip(route.times_s.tolist(), route.rects.tolist(), strict=True)
         ]
         chosen = _choose_crops(route)
         moments = np.searchsorted(self._colour_times_s, [crop.time_s for crop in chosen], side="right") - 1
@@ -113,28 +111,13 @@ def _deserves_holding(piece: Piece, is_light_steady: bool) -> bool:
     return piece.has_travelled or (piece.blobs[-1].clutter < 0.5 and (is_light_steady or is_stirring))
 
 
-def to_box(shares: Rect, width: int, height: int) -> Box:
-    """Whole pixels within a frame, and at least one."""
-    left = min(max(round(shares[0] * width), 0), width - 1)
-    top = min(max(round(shares[1] * height), 0), height - 1)
-    right, bottom = min(round(shares[2] * width), width), min(round(shares[3] * height), height)
-    return left, top, max(1, right - left), max(1, bottom - top)
-
-
-def _drawn(rect: Rect) -> Rect:
-    """The box that one would draw by hand: a little air, and not narrower than a person with arms."""
-    air = 0.02 * boxes.height(rect)
-    sideways = max(air, (0.36 * boxes.height(rect) - boxes.width(rect)) / 2)
-    return rect[0] - sideways, rect[1] - air, rect[2] + sideways, rect[3] + air
-
-
 def _choose_crops(route: Route) -> list[Crop]:
     """The unobstructed crops, spread over the route, and the best first."""
     heights = route.rects[:, 3] - route.rects[:, 1]
     scores = []
     for crop in route.crops:
         nearby = heights[np.abs(route.times_s - crop.time_s) < 2.5]
-        height, usual = float(np.interp(crop.time_s, route.times_s, heights)), float(np.median(nearby))
+        height, usual = float(np.interp(crop.time_s, route.times_s, heights)), planes.middle(nearby)
         scores.append((crop.quality * min(height / usual, usual / height) ** 3, height))
     best = max(fit for fit, _ in scores)
     good = [number for number, (fit, _) in enumerate(scores) if fit >= 0.65 * best]
