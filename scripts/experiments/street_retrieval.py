@@ -3,12 +3,12 @@
 import csv
 
 import av
+import cv2
 import numpy as np
 from common import panels, parser_for, print_table, purity_curve, save
 from scipy.spatial.distance import cdist
 
 from survidx.learning import RCA, Constraints, TypicalCut, Whitening
-from survidx.vision.appearance import describe
 
 RANKS, QUERY_EVERY = 200, 5
 CLIP_FRAMES = 35  # the paper's mean
@@ -16,13 +16,16 @@ SHRINKAGE = 0.01
 
 
 def histograms(video, boxes):
-    rows = np.zeros((len(boxes), 125), np.float32)
+    """Five bins for each of L*, a* and b*, over the whole box."""
+    rows = np.zeros((len(boxes), 5**3))
     with av.open(video) as container:
         for number, frame in enumerate(container.decode(video=0), 1):
-            picture, shown = frame.to_ndarray(format="bgr24"), boxes[:, 0] == number
-            crops = [picture[max(y, 0) : y + h, max(x, 0) : x + w] for x, y, w, h in boxes[shown, 2:6]]
-            rows[shown] = describe(crops, np.zeros(6, np.float32), "paper")
-    return rows
+            lab = cv2.cvtColor(frame.to_ndarray(format="bgr24"), cv2.COLOR_BGR2Lab)
+            for row in np.flatnonzero(boxes[:, 0] == number):
+                x, y, width, height = boxes[row, 2:6]
+                crop = lab[max(y, 0) : y + height, max(x, 0) : x + width]
+                rows[row] = cv2.calcHist([crop], [0, 1, 2], None, [5] * 3, [0, 256] * 3).ravel()
+    return rows / rows.sum(axis=1, keepdims=True)
 
 
 def purity_curves(points, people, clips):

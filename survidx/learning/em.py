@@ -1,4 +1,4 @@
-"""Gaussian mixtures by EM under equivalence constraints (Shental, Bar-Hillel, Hertz and Weinshall, 2003)."""
+"""Gaussian mixtures by EM under equivalence constraints (Hertz, Shental et al.)."""
 
 from typing import Literal, Self
 

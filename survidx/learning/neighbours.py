@@ -19,6 +19,13 @@ class Neighbours:
     indices: Ints
     distances: Floats
 
+    def __post_init__(self) -> None:
+        if self.indices.ndim != 2 or self.indices.shape != self.distances.shape:
+            raise InputError(f"neighbours have shapes {self.indices.shape} and {self.distances.shape}; use (n, k)")
+        is_sound = (self.indices < len(self.indices)) & np.isfinite(self.distances) & (self.distances >= 0)
+        if not (is_sound | (self.indices < 0)).all():
+            raise InputError("a neighbour is no point or has no finite distance; give a missing one the index -1")
+
 
 def nearest_neighbours(points: ArrayLike, count: int, groups: ArrayLike | None = None, probes: int = 16) -> Neighbours:
     """Find `count` neighbours of each of `points`, (n, d), by Euclidean distance.

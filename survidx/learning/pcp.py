@@ -1,4 +1,4 @@
-"""Pairwise Constraint Propagation (Li, Liu and Tang, 2008)."""
+"""Pairwise Constraint Propagation (Li, Liu and Tang)."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""Relevant Component Analysis (Shental, Hertz, Weinshall and Pavel, 2002), and plain whitening."""
+"""Relevant Component Analysis (Shental et al., 2002), and plain whitening."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The Typical cut (Gdalyahu, Weinshall and Werman, 2001), with must-links and cannot-links."""
+"""The Typical cut (Gdalyahu, Weinshall and Werman), with must-links and cannot-links."""
 
 from typing import Self
 

@@ -23,7 +23,7 @@ MAX_CLIPS: dict[PeopleMethod, int] = {
     "mphs-gauss": 4000,
     "mphs-pcp": 3000,
 }
-SAME_PERSON_COSINE = 0.5  # higher splits a person more often, lower mixes two more often
+SAME_PERSON_COSINE = 0.55  # higher splits a person more often, lower mixes two more often
 JOINED_SHARE = 0.25  # of the merges that lead to a given count, how many are left to k-means
 EM_ITERATIONS = 10  # in so many dimensions, labels settle in the first few
 

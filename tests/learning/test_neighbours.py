@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from survidx.learning import InputError, Neighbours
 from survidx.learning.cells import build_cells, nearest_cells
 from survidx.learning.neighbours import nearest_neighbours
 
@@ -41,3 +42,9 @@ def test_cells_hold_every_point_once_and_stay_small_among_copies():
 def test_no_points_give_empty_results():
     assert nearest_neighbours(np.empty((0, 3)), 2).indices.shape == (0, 2)
     assert nearest_cells(np.ones((1, 3)), build_cells(np.empty((0, 3))).centroids, 4).shape == (1, 0)
+
+
+@pytest.mark.parametrize(("index", "distance"), [([1], [1.0]), ([[1]], [[1.0]]), ([[0]], [[np.nan]])])
+def test_an_unsound_neighbour_graph_is_refused(index, distance):
+    with pytest.raises(InputError):
+        Neighbours(np.array(index), np.array(distance))
