@@ -65,7 +65,7 @@ def _added_since_export(path: Path) -> list[str] | None:
             with zipfile.ZipFile(path) as archive:
                 manifest = json.loads(archive.read(MANIFEST))
                 names = (entry.filename for entry in archive.infolist() if not entry.is_dir())
-                sums = {name: hashlib.file_digest(archive.open(name), "sha256").hexdigest() for name in names}  # type: ignore[arg-type]
+                sums = {name: hashlib.file_digest(archive.open(name), "sha256").hexdigest() for name in names}  # type: ignore[call-overload]
         else:
             manifest = json.loads((path / MANIFEST).read_bytes())
             sums = {name: sha256_of(path / name) for name in _names_in(path)} if manifest["format"] == FORMAT else {}

@@ -98,6 +98,9 @@ def evaluate(
     if unlisted := len(opened) - len(labels.sighting_of) - len(labels.disputed):
         fate = "counted as other people" if complete else "left out, which makes it easier; --complete counts them"
         notes.append(f"{counted(unlisted, 'clip')} of the index not in the truth: {fate}")
+    is_timed = opened.clips["time_source"][:] > 0
+    if whole := [s.line for row, s in labels.sighting_of.items() if is_timed[row] and not s.clip and not s.span_s]:
+        notes.append(f"without from_s and to_s, as in line {min(whole)}, a whole video is taken to show one person")
     if len(asked) < len(askable):
         notes.append(f"a fixed sample of {len(asked):,} of {len(askable):,} possible queries; --queries asks more")
     return Evaluation(

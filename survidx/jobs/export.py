@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
@@ -70,7 +71,8 @@ def export_matches(
 ) -> Export:
     """Run `query`, and `export` the `clips` that it began with and its likely matches, or else its first `top`."""
     _require_few(top or 0)
-    answer = query(
+    ask = partial(
+        query,
         images,
         clips=clips,
         wearing=wearing,
@@ -78,15 +80,16 @@ def export_matches(
         from_camera=from_camera,
         where=where,
         method=method,
-        top=MAX_CLIPS + 1 if top is None else top,
         index=index,
     )
-    matches = [match for match in answer.matches if top or match.likely]
+    answer = ask(top=MAX_CLIPS + 1 if top is None else top)
     if not answer.matches:
         raise SurvidxError("there are no clips to compare with, so nothing was exported; widen the filters")
-    if not matches:
+    kept = {rank: match for rank, match in enumerate(answer.matches, 1) if top or match.likely}
+    if not kept:
         raise SurvidxError("no match is likely, so nothing was exported; --top N exports the nearest N")
-    _require_few(len(matches))
+    _require_few(len(kept))
+    notes = answer.notes if top else ask(top=max(kept)).notes  # without remarks on the matches that are left out
     opened = open_index(index)
     rows = list(dict.fromkeys(opened.rows_of(clips)))
     begun_with = opened.clips_at(rows)
@@ -102,9 +105,7 @@ def export_matches(
         top=top,
         pictures_jpeg=(*pictures, *(opened.crops_jpeg(row)[0] for row in rows)),
     )
-    # The query was ranked far beyond what is exported, and its remark on colour may be about the rest.
-    notes = [n for n in answer.notes if not (n.startswith("some matches") and all(m.has_colour for m in matches))]
-    return _write(opened, [*begun_with, *matches], asked, notes, out, overwrite, on_progress)
+    return _write(opened, [*begun_with, *kept.values()], asked, notes, out, overwrite, on_progress)
 
 
 def _require_few(count: int) -> None:

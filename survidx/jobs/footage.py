@@ -2,7 +2,8 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -67,8 +68,22 @@ class Shelf:
         files = []
         while number >= 0 and begins_s < to_s:
             files.append((self._recording(number), begins_s))
-            number, begins_s = int(self._next[number]), begins_s + self._recording(number).probe.duration_s
+            begins_s += self._recording(number).probe.duration_s
+            is_cut_off = self._next[number] < 0 and begins_s < self._opened.clips["duration_s"][row]
+            number = self._followed_by(row, number) if is_cut_off else int(self._next[number])
         return files
+
+    def _followed_by(self, row: int, number: int) -> int:
+        """The index links only files that still exist, but a clip's stretches remember all of theirs."""
+        slots = (
+            slot for segment, track, _ in self._opened.pieces(row) for slot in segment.stretch_of(track).head.slots
+        )
+        after = dict(pairwise(dict.fromkeys(slot.recording_id for slot in slots))).get(self._recording(number).id)
+        return self._number_of.get(after, -1) if after else -1
+
+    @cached_property
+    def _number_of(self) -> dict[str, int]:
+        return {recording.id: number for number, recording in enumerate(self._opened.recordings())}
 
 
 def _cut(path: str, probed: Probe, begins_s: float, file_s: float, from_s: float, to_s: float) -> Part | None:

@@ -71,7 +71,7 @@ def _text(path: str) -> str:
     for mark, encoding in _MARKS:
         if content.startswith(mark):
             return content.decode(encoding, "replace")
-    if b"\0" in content[:100].rstrip(b"\0"):
+    if content.rstrip(b"\0")[:100].count(0) > 10:  # UTF-16 without its mark
         return content.decode("utf-16-be" if content[::2].count(0) > content[1::2].count(0) else "utf-16-le", "replace")
     try:
         return content.decode("utf-8-sig")
@@ -81,7 +81,7 @@ def _text(path: str) -> str:
 
 def _table(text: str) -> tuple[str, list[tuple[int, dict[str, str]]]]:
     """The delimiter, and each row's line and its filled cells by column."""
-    text = text.rstrip("\0\x1a")
+    text = text.replace("\0", "").rstrip("\x1a")
     for delimiter in ",;\t|":
         rows = _rows(text, delimiter)
         for line, cells in islice(rows, HEADER_WITHIN_ROWS):
@@ -89,7 +89,7 @@ def _table(text: str) -> tuple[str, list[tuple[int, dict[str, str]]]]:
             if "person" in header and {"clip", "video"} & set(header):
                 _check_header(header, line)
                 return delimiter, list(_body(rows, header))
-    raise ValueError(f"no header row was found; begin it with {FORMS}")
+    raise ValueError(f"no row names a person column and a clip or video column; begin it with {FORMS}")
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -123,7 +123,7 @@ def _check_header(header: Sequence[str], line: int) -> None:
 
 def _body(rows: Iterable[tuple[int, list[str]]], header: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in rows:
-        is_comment = cells[0].startswith("#") and not any(cells[1:])
+        is_comment = cells[0].startswith(("#", "```")) and not any(cells[1:])
         if is_comment or _columns(cells) == header:  # two tables pasted together repeat the header
             continue
         if any(cells[len(header) :]):
@@ -133,14 +133,17 @@ def _body(rows: Iterable[tuple[int, list[str]]], header: Sequence[str]) -> Itera
             len(cells) < len(header) and "\n" in cells[-1]
         ):
             raise ValueError(f"line {line} runs on into the next; look for a quote that is never closed")
-        yield line, filled
+        if filled.keys() & {"person", "clip", "video"}:  # not a row of units or sums
+            yield line, filled
 
 
-def _decimal_mark(numbers: Iterable[str], delimiter: str) -> str:
+def _decimal_mark(numbers: Sequence[str], delimiter: str) -> str:
     """The mark that the file's clear numbers use; empty if they do not tell."""
     clear = (re.search(r"([.,])[0-9]+\D*$", number) for number in numbers if not _UNCLEAR_NUMBER.fullmatch(number))
     marks = {found[1] for found in clear if found}
-    return marks.pop() if len(marks) == 1 else "." if delimiter == "," and not marks else ""
+    if delimiter == "," and not any("," in number for number in numbers):
+        return "."
+    return marks.pop() if len(marks) == 1 else ""
 
 
 def _sighting(line: int, cells: dict[str, str], decimal_mark: str) -> Sighting:
@@ -163,7 +166,8 @@ def _sighting(line: int, cells: dict[str, str], decimal_mark: str) -> Sighting:
 
 def _number(typed: str, column: str, line: int, decimal_mark: str) -> float:
     unit = "s|secs?|seconds" if column in _TIMES else "px"
-    text = re.sub(rf"\s*({unit})$|(?<=[0-9])[\s'\u2019](?=[0-9]{{3}})", "", typed.lower().replace("\u2212", "-"))
+    text = unicodedata.normalize("NFKC", typed).lower().replace("\u2212", "-")
+    text = re.sub(rf"\s*({unit})$|(?<=[0-9])[\s'\u2019](?=[0-9]{{3}})", "", text)
     if _UNCLEAR_NUMBER.fullmatch(text) and not decimal_mark:
         raise ValueError(
             f"line {line}: {column} {typed} could be read two ways; write it without three digits after the mark"
