@@ -12,10 +12,12 @@ from survidx.vision.descriptor import Floats
 
 Ints = NDArray[np.integer]
 
-ROUNDS = 7
+ROUNDS = 12
+SETTLED = 0.97  # the share of the guesses' weight that, once it repeats, ends the rounds early
 DIMENSIONS = 96
 MAX_PARTNERS = 6  # of one clip; without a limit, look-alikes pull each other in round after round
-SHRINKAGE = 0.3
+SHRINKAGE = 0.2
+CAUTION = 2.0  # more shrinkage for each dimension per link
 MIN_WEIGHT = 0.01
 
 
@@ -26,12 +28,14 @@ def sharpen(points: Floats, camera: Ints, taught: Ints, apart: Ints) -> Floats:
     """
     width = points.shape[1]
     projection = np.eye(width, min(width, DIMENSIONS), dtype=np.float32)
+    before = np.empty(0, np.int64)
     for _ in range(ROUNDS):
         guessed, weights = guess_links(unit(points[: len(camera)] @ projection), camera, apart)
         links, weights = np.vstack([guessed, taught]), np.append(weights, np.ones(len(taught)))
-        if not len(links):
+        keys = links @ [len(camera), 1]
+        if weights[np.isin(keys, before)].sum() >= SETTLED * weights.sum():
             break
-        projection = _fit(points, links, weights)
+        projection, before = _fit(points, links, weights), keys
     return projection
 
 
@@ -62,7 +66,7 @@ def guess_links(vectors: Floats, camera: Ints, apart: Ints) -> tuple[Ints, Float
 
 def _fit(points: Floats, links: Ints, weights: Floats) -> Floats:
     # With fewer links than dimensions a metric could learn each by heart, the wrong ones too.
-    rca = RCA(SHRINKAGE + 0.5 * points.shape[1] / len(links), DIMENSIONS)
+    rca = RCA(SHRINKAGE + CAUTION * points.shape[1] / len(links), DIMENSIONS)
     rca.fit(points, np.arange(len(points)))
     for start in range(0, len(links), 4096):
         pairs = links[start : start + 4096]

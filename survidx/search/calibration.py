@@ -14,6 +14,8 @@ FALSE_ALARMS = 0.1  # the share of absent people who are meant to get a likely m
 TAIL = 1.25  # look-alikes are commoner than a bell curve has them
 MIN_BAR, MAX_BAR = 0.65, 0.8
 MIN_CANNOT_LINKS = 30
+# The clips that trained the metric hide some of the pull of a shared camera, which a new picture still feels.
+HIDDEN_SAME_CAMERA = 0.05
 RANDOM_PAIRS = 40_000
 USUAL_SPREAD, TRUST_PAIRS = 0.2, 10
 
@@ -47,7 +49,7 @@ def calibrate(vectors: Floats, camera: Ints, apart: Ints, untrained: Floats, cli
     rarity = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(clip_count, 1))
     bar = float(np.clip(np.tanh(middle + TAIL * rarity * spread), MIN_BAR, MAX_BAR))
     odd = _cosines(untrained, _random_pairs(len(untrained)))
-    return Calibration(bar, spread, same_camera, max(_high(odd) - bar, 0) if len(odd) else 0.0)
+    return Calibration(bar, spread, same_camera + HIDDEN_SAME_CAMERA, max(_high(odd) - bar, 0) if len(odd) else 0.0)
 
 
 def _random_pairs(count: int) -> Ints:

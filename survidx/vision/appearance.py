@@ -18,7 +18,7 @@ from survidx.vision.descriptor import (
     stripe_gaussians,
 )
 
-VERSION = 3  # raise it whenever `describe` or `colour_moments` changes: caches are keyed on it
+VERSION = 5  # raise it whenever `describe` or `colour_moments` changes: caches are keyed on it
 
 BATCH = 16  # crops whose pixels fit the processor's cache together
 PAPER_BINS = 5

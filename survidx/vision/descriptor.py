@@ -10,7 +10,7 @@ Floats = NDArray[np.float32]
 
 HEIGHT_PX, WIDTH_PX = 72, 24
 COLOUR_STRIPES, COLOUR_BINS = 8, 4  # bins for each of L, a and b
-COLOUR_WEIGHT = 1.0  # against the Gaussians
+COLOUR_WEIGHT = 1.2  # against the Gaussians
 BANDS = 12  # each two neighbours make one stripe, so a small shift moves nothing across a hard border
 FEATURES = 12
 _DOWN = 5  # the feature that is a pixel's height within its stripe

@@ -1,0 +1,87 @@
+"""Read query photos as an indexed camera would have shown them, by trying corrections and keeping the best match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from survidx.records import Histogram, Image, Model
+from survidx.search.scan import nearest_places
+from survidx.search.space import Space, unit
+from survidx.vision.appearance import describe, photo_cast
+from survidx.vision.descriptor import Floats
+
+UNKNOWN_CAMERA = -1
+TRIAL_CLIPS = 4_000  # against which the readings are tried
+# A photo's own colours tell something of an unknown camera, though they are partly its clothes'.
+OWN_CAST_SHARES = (0.3, 0.6, 0.9)
+# The share of the photo that is kept, and how far its middle moves across and down.
+CUTS = ((0.87, 0, 0), (0.75, 0, 0), (0.62, 0, 0), (1.13, 0, 0), (1, 0.1, 0), (1, -0.1, 0), (1, 0, 0.05), (1, 0, -0.05))
+LUCK = 0.04  # what the best of several tries adds to a stranger's cosine
+MAX_HEIGHT_PX = 288
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    descriptor: Floats
+    camera: int
+    cast: Floats
+    luck: float = 0.0  # to be taken off its cosines
+
+
+def read_photos(model: Model, images: Sequence[Image], from_camera: int | None) -> Reading:
+    """One descriptor for photos of one person from one camera."""
+    images = [_shrunk(image) for image in images]
+    first = _best_origin(model, images, from_camera)
+    recut = [_best_cut(model, image, first) for image in images]
+    if any(cut is not image for cut, image in zip(recut, images, strict=True)):
+        return replace(_best_origin(model, recut, from_camera), luck=LUCK)
+    return replace(first, luck=LUCK * (first.camera == UNKNOWN_CAMERA))
+
+
+def _best_origin(model: Model, images: Sequence[Image], from_camera: int | None) -> Reading:
+    casts = model["casts"][:]
+    if from_camera is None:
+        usual, own = casts.mean(axis=0), photo_cast(images)
+        origins = [*enumerate(casts), *((UNKNOWN_CAMERA, usual + share * (own - usual)) for share in OWN_CAST_SHARES)]
+    else:
+        origins = [(from_camera, casts[from_camera])]
+    readings = [Reading(_describe(model, images, cast).mean(axis=0), camera, cast) for camera, cast in origins]
+    return readings[int(_best_cosines(model, readings).argmax())]
+
+
+def _best_cut(model: Model, image: Image, origin: Reading) -> Image:
+    cuts = [image, *(_cut(image, *cut) for cut in CUTS)]
+    readings = [Reading(row, origin.camera, origin.cast) for row in _describe(model, cuts, origin.cast)]
+    cosines = _best_cosines(model, readings)
+    cosines[0] += LUCK
+    return cuts[int(cosines.argmax())]
+
+
+def _describe(model: Model, images: Sequence[Image], cast: Floats) -> Floats:
+    histogram: Histogram = "paper" if model["is_paper"][0] else "stripes"
+    return describe(images, cast, histogram)
+
+
+def _best_cosines(model: Model, readings: list[Reading]) -> Floats:
+    space = Space.from_model(model, "rca")
+    queries = np.array([space.embed(reading.descriptor, reading.camera) for reading in readings])
+    near = space.vectors(nearest_places(model, unit(queries.sum(axis=0)), TRIAL_CLIPS))
+    return np.asarray((near @ queries.T).max(axis=0), np.float32)
+
+
+def _shrunk(image: Image) -> Image:
+    if max(image.shape) <= MAX_HEIGHT_PX:
+        return image
+    size = min(image.shape[1], MAX_HEIGHT_PX // 3), min(image.shape[0], MAX_HEIGHT_PX)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _cut(image: Image, share: float, across: float, down: float) -> Image:
+    """Whole pixels, since resampling would blur the texture; beyond the edge the last one repeats."""
+    for axis, shift in enumerate((down, across)):
+        length = image.shape[axis]
+        start = round(length * (shift + (1 - share) / 2))
+        image = image.take(start + np.arange(max(round(length * share), 1)), axis, mode="clip")
+    return image
