@@ -1,7 +1,8 @@
 """How well does an index find the people of a ground truth?"""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -91,16 +92,7 @@ def evaluate(
             found.append(is_right[opened.ranker.rank(rows=[row], allowed=gallery, method=method, top=DEPTH).rows])
     perfect = [np.arange(len(found)) < count for found, count in zip(hits["blend"], right_counts, strict=True)]
 
-    notes = []
-    if listed_taught := len(taught & set(labels.sighting_of)):
-        fate = "scored, so the scores flatter it" if include_taught else "left out; --include-taught scores them"
-        notes.append(f"the index has been taught {counted(listed_taught, 'listed clip')}: {fate}")
-    if unlisted := len(opened) - len(labels.sighting_of) - len(labels.disputed):
-        fate = "counted as other people" if complete else "left out, which makes it easier; --complete counts them"
-        notes.append(f"{counted(unlisted, 'clip')} of the index not in the truth: {fate}")
-    is_timed = opened.clips["time_source"][:] > 0
-    if whole := [s.line for row, s in labels.sighting_of.items() if is_timed[row] and not s.clip and not s.span_s]:
-        notes.append(f"without from_s and to_s, as in line {min(whole)}, a whole video is taken to show one person")
+    notes = list(_cautions(opened, labels, taught, include_taught, complete))
     if len(asked) < len(askable):
         notes.append(f"a fixed sample of {len(asked):,} of {len(askable):,} possible queries; --queries asks more")
     return Evaluation(
@@ -114,6 +106,23 @@ def evaluate(
         ambiguous=labels.ambiguous,
         notes=tuple(notes),
     )
+
+
+def _cautions(
+    opened: OpenIndex, labels: Labels, taught: set[int], include_taught: bool, complete: bool
+) -> Iterator[str]:
+    if listed_taught := len(taught & set(labels.sighting_of)):
+        fate = "scored, so the scores flatter it" if include_taught else "left out; --include-taught scores them"
+        yield f"the index has been taught {counted(listed_taught, 'listed clip')}: {fate}"
+    if unlisted := len(opened) - len(labels.sighting_of) - len(labels.disputed):
+        fate = "counted as other people" if complete else "left out, which makes it easier; --complete counts them"
+        yield f"{counted(unlisted, 'clip')} of the index not in the truth: {fate}"
+    visits = Counter(sighting.person for sighting in set(labels.sighting_of.values()))
+    if once := sorted(person for person, count in visits.items() if count == 1):
+        yield f"found only once, so never asked for: {', '.join(once[:5])}{', ...' * (len(once) > 5)}"
+    is_timed = opened.clips["time_source"][:] > 0
+    if whole := [s.line for row, s in labels.sighting_of.items() if is_timed[row] and not s.clip and not s.span_s]:
+        yield f"without from_s and to_s, as in line {min(whole)}, a whole video is taken to show one person"
 
 
 def _taught_rows(opened: OpenIndex) -> set[int]:

@@ -103,6 +103,11 @@ def test_rows_that_cannot_be_used_are_named(crowd, tmp_path):
         survidx.evaluate(write(tmp_path, "person,clip", [("a", one.id), ("b", two.id)]), index=index)
 
 
+def test_a_mistyped_name_is_pointed_out(crowd, tmp_path):
+    truth = by_id(tmp_path, dict(zip(crowd[1], ["anna", "anna", "ana"], strict=False)))
+    assert "found only once, so never asked for: ana" in survidx.evaluate(truth, index=crowd[0]).notes
+
+
 def test_what_was_taught_is_not_scored_unasked(crowd, tmp_path):
     index, people = shutil.copytree(crowd[0], tmp_path / "index"), crowd[1]
     taught = {clip: who for clip, who in people.items() if who == 0}
