@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
 import av
 from av.video.codeccontext import VideoCodecContext
@@ -30,7 +30,7 @@ def read_pictures(
     losses: list[Loss],
     keyframes_only: bool = False,
     threads: int = 1,
-) -> Iterator[Picture]:
+) -> Generator[Picture, None, None]:
     """Yield the frames with `from_s <= time_s < to_s` for each of the sorted spans, in order of time.
 
     A span that reaches `probe.duration_s` runs to the file's real end. Damage within the spans is appended to
@@ -54,6 +54,8 @@ def read_pictures(
             codec.flags |= av.codec.context.Flags.output_corrupt
         if keyframes_only and kind_of(container) == "mov" and not probe.reorders:
             stream.discard = av.stream.Discard.nonkey  # the other packets are not even read from the disk
+        if keyframes_only:  # a fifth of the time, and no later frame is predicted from these
+            codec.options = {"skip_loop_filter": "all"}
         reader = PacketReader(container, stream, probe)
         packets = (_keyframes if keyframes_only else _needed_packets)(reader, probe, wanted, log)
         ahead, last_s = deque(wanted), -math.inf

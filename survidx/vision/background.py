@@ -20,7 +20,7 @@ _RESTLESS_FACTOR = 3.5  # how many of a pixel's usual changes it takes to count
 _SCENE_MEMORY_S = 4.0
 _RESTLESS_MEMORY_S = 10.0
 _GRAIN = 6  # the noise, in levels, from which pictures are smoothed
-_SHAKEN_SHARE = 0.003  # with less unexplained change than this, the camera has not moved
+_SHAKEN_SHARE = 0.01  # with less unexplained change than this, the camera has not moved
 _BLINDED_SHARE = 0.7
 
 

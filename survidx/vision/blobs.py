@@ -61,8 +61,9 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         stir, clutter = (cv2.mean(mask[where], shape)[0] / 255 for mask in (evidence.stirring, evidence.restless))
         is_ghost = _is_see_through(evidence, where, shape)
         is_ghost = is_ghost or (stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence))
-        body = _without_shadow(shape, evidence.solid[where])
-        for columns in _split(_column_heights(shape), body) if clutter < 0.3 else [body]:  # leaves make valleys too
+        filled = _column_heights(shape)
+        body = _without_shadow(filled, _column_heights(shape & evidence.solid[where]))
+        for columns in _split(filled, body) if clutter < 0.3 else [body]:  # leaves make valleys too
             rows = np.flatnonzero(shape[:, columns].any(axis=1))
             if len(rows) and rows[-1] + 1 - rows[0] >= min_height_px:
                 figure = shape[rows[0] : rows[-1] + 1, columns]
@@ -83,6 +84,8 @@ def fuse(blobs: Sequence[Blob]) -> Blob:
 
 def _is_sharp(outline: NDArray[Any], sharp: Plane) -> bool:
     x, y = outline[:, 0].T
+    if np.count_nonzero(sharp[y, x]) > 0.8 * len(outline):
+        return True
     inner = (x > 0) & (y > 0) & (x < sharp.shape[1] - 1) & (y < sharp.shape[0] - 1)
     return bool(np.count_nonzero(sharp[y, x] & inner) >= _MIN_SHARP_OUTLINE * np.count_nonzero(inner))
 
@@ -112,6 +115,8 @@ def _stack(outlines: Sequence[NDArray[Any]]) -> list[tuple[Rect, list[NDArray[An
 
 def _is_see_through(evidence: Evidence, where: tuple[slice, slice], shape: NDArray[np.uint8]) -> bool:
     """Whether the background's own pattern still shows: a lamp lights the scene, while a thing hides it."""
+    if shape.size < 2 * _MIN_PATTERN_PIXELS:
+        return False
     inside = cv2.erode(shape & evidence.mask[where], SQUARE, borderValue=(0,))
     if cv2.countNonZero(inside) < _MIN_PATTERN_PIXELS:
         return False
@@ -141,9 +146,8 @@ def _column_heights(mask: Plane) -> NDArray[Any]:
     return np.asarray(cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)[0] / 255)
 
 
-def _without_shadow(shape: Plane, solid: Plane) -> slice:
+def _without_shadow(filled: NDArray[Any], firm: NDArray[Any]) -> slice:
     """The columns in which something stands upright. A shadow lies flat."""
-    filled, firm = _column_heights(shape), _column_heights(shape & solid)
     weight = firm + _SHADOW_WEIGHT * (filled - firm)
     kept = np.flatnonzero((weight >= 0.15 * weight.max()) | (filled >= 0.6 * filled.max()))
     return slice(int(kept[0]), int(kept[-1]) + 1)

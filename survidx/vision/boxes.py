@@ -40,10 +40,9 @@ def union(rects: Iterable[Rect]) -> Rect:
 
 def overlap(a: Rect, b: Rect) -> float:
     """The share of the smaller rectangle that lies in the other."""
-    across = min(a[2], b[2]) - max(a[0], b[0])
-    if across <= 0:
+    if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
         return 0.0
-    return across * max(0.0, min(a[3], b[3]) - max(a[1], b[1])) / min(area(a), area(b))
+    return (min(a[2], b[2]) - max(a[0], b[0])) * (min(a[3], b[3]) - max(a[1], b[1])) / min(area(a), area(b))
 
 
 def travel(before: Rect, after: Rect) -> float:

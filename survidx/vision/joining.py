@@ -20,7 +20,7 @@ _MAX_IN_GROUP_S = 40.0
 _MAX_GROUPS_SEARCHED = 60
 _GROUP_BULK = 1.45
 _MIN_SIGHTINGS = 2  # a piece seen less often is only passed through
-_MAX_COST = 7.5  # of colour and motion together; higher mixes people, lower splits visits
+_MAX_COST = 6.5  # of colour and motion together; higher mixes people, lower splits visits
 _MIN_MARGIN = 0.5  # by which a link must beat its rivals
 
 
@@ -130,7 +130,7 @@ def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
                 cost += 1 + 0.3 * gap_s
             cost += 4 * max(0.0, math.log(tall / short) - 0.3 - 0.05 * gap_s)
             if has_left and not ways.get(after):
-                cost += 3 + gap_s  # who comes in need not be who went out
+                cost += 4.5 + gap_s  # who comes in need not be who went out
             is_sure = after is reunion and after in ways and not has_left
             if is_sure or cost < _MAX_COST:
                 yield _Link(before, after, ways.get(after, ()), 0.0 if is_sure else cost, is_sure)

@@ -17,6 +17,7 @@ from survidx.vision.boxes import Rect
 _COAST_S = 0.7  # how long a piece waits for its blob to come back
 _MIN_OVERLAP = 0.3
 _MAX_SPEED = 3.5  # in heights a second: a sprint
+_SUDDEN_GROWTH = 1.4
 _MINOR_SHARE = 0.25  # a blob so much smaller than its neighbour is a bag or a leg, and no reason to cut
 
 
@@ -111,11 +112,10 @@ def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -
     """For each blob, the pieces that may have become it. Each blob and each piece names its best partner."""
     fits = []
     for piece, rect in expected.items():
-        swept = boxes.union([rect, piece.rect])
-        for blob in blobs:
-            is_litter = blob.stir < 0.05 and blob.pixels < _MINOR_SHARE * piece.blobs[-1].pixels
-            if is_litter or not boxes.overlap(swept, blob.rect):
-                continue
+        left, _, right, _ = boxes.union([rect, piece.rect])
+        for blob in [blob for blob in blobs if blob.rect[0] < right and blob.rect[2] > left]:
+            if blob.stir < 0.05 and blob.pixels < _MINOR_SHARE * piece.blobs[-1].pixels:
+                continue  # litter
             share = max(boxes.overlap(rect, blob.rect), 0.7 * boxes.overlap(piece.rect, blob.rect))  # they may stop
             if share > _MIN_OVERLAP:
                 sizes = boxes.area(rect), boxes.area(blob.rect)
@@ -136,7 +136,8 @@ def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -
             claims[blob].append(piece)
             placed.add(piece)
 
-    _balance_areas(claims, expected)
+    _add_partings(claims, expected)
+    _add_meetings(claims, expected)
     for blob, owners in claims.items():
         if len(owners) > 1:
             least = _MINOR_SHARE * max(owner.blobs[-1].pixels for owner in owners)
@@ -144,8 +145,8 @@ def _claims(expected: dict[Piece, Rect], time_s: float, blobs: Sequence[Blob]) -
     return claims
 
 
-def _balance_areas(claims: dict[Blob, list[Piece]], expected: dict[Piece, Rect]) -> None:
-    """Add partings that overlap misses: a new blob beside a piece that has shrunk by as much came out of it."""
+def _add_partings(claims: dict[Blob, list[Piece]], expected: dict[Piece, Rect]) -> None:
+    """A new blob beside a piece that has shrunk by as much came out of it."""
     for blob in [blob for blob, owners in claims.items() if not owners]:
         for piece in expected:
             if boxes.overlap(boxes.padded(piece.rect, 0.25 * boxes.height(piece.rect)), blob.rect) > _MIN_OVERLAP:
@@ -154,6 +155,13 @@ def _balance_areas(claims: dict[Blob, list[Piece]], expected: dict[Piece, Rect])
                 if blob.pixels > _MINOR_SHARE * kept > 0 and (len(piece.parents) > 1 or was > kept + blob.pixels / 2):
                     claims[blob].append(piece)
                     break
+
+
+def _add_meetings(claims: dict[Blob, list[Piece]], expected: dict[Piece, Rect]) -> None:
+    """A blob that has suddenly grown has taken somebody from the pieces that it touches."""
+    for blob, owners in claims.items():
+        if owners and blob.pixels > _SUDDEN_GROWTH * sum(owner.blobs[-1].pixels for owner in owners):
+            owners += [p for p in expected if p not in owners and boxes.overlap(expected[p], blob.rect) > 0.2]
 
 
 def _leap(piece: Piece, expected: Rect, time_s: float, blob: Blob) -> float:

@@ -27,9 +27,8 @@ class Tracker:
         self.background = Background(samples, detection)
         self._size = samples[0].shape[1], samples[0].shape[0]
         self._live: list[Piece] = []
-        self._runs: list[list[Piece]] = [[]]  # the pieces of each unbroken run of pictures
-        self._first_s: float | None = None
-        self._last_s = 0.0
+        self._runs: list[list[Piece]] = []  # the pieces of each unbroken run of pictures
+        self._first_s = self._last_s = 0.0  # of the present run
         self._colour_times_s: list[float] = []
         self._scene_has_colour: list[bool] = []
 
@@ -39,10 +38,8 @@ class Tracker:
 
     def advance(self, time_s: float, sight: Sight, cut: Cutter) -> None:
         """Take in the next picture, as `background.look` saw it."""
-        if self._first_s is None:
-            self._first_s = self._last_s = time_s
-        if time_s - self._last_s > _MAX_GAP_S:
-            self._live = []
+        if not self._runs or time_s - self._last_s > _MAX_GAP_S:
+            self._live, self._first_s, self._last_s = [], time_s, time_s
             self._runs.append([])
         self._live, born = link(self._live, time_s, sight.blobs, self._size)
         self._runs[-1] += born
