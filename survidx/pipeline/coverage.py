@@ -78,9 +78,15 @@ def file_faults(stretches: Sequence[StoredStretch], placed: Mapping[str, Placed]
 
 
 def _lost(plain_damage: str, losses: Sequence[Damage]) -> str:
-    told = [f"{loss.cause} ({loss.from_s:.1f} to {loss.to_s:.1f} s)" if loss.to_s else loss.cause for loss in losses]
+    told = [f"{loss.cause}{_when(loss)}" for loss in losses]
     if plain_damage and not any(plain_damage in loss for loss in told):
         told.insert(0, plain_damage)
     if len(told) > LOSSES_NAMED:
         told[LOSSES_NAMED:] = [f"{len(told) - LOSSES_NAMED} more places"]
     return f"{', '.join(told)}; the rest is indexed, and a new export may bring back what is lost" if told else ""
+
+
+def _when(loss: Damage) -> str:
+    if loss.to_s > loss.from_s:
+        return f" ({loss.from_s:.1f} to {loss.to_s:.1f} s)"
+    return f" (after {loss.from_s:.1f} s)" if loss.from_s else ""

@@ -1,0 +1,170 @@
+import os
+import shutil
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from support import contents, ids, record_hours, record_walk
+from synthetic import Scene, across, person
+
+import survidx
+from survidx.jobs.schedule import plan_schedule
+
+
+@pytest.fixture
+def disk(tmp_path, index):
+    record_hours(tmp_path / "disk/door", range(3))
+    survidx.ingest(tmp_path / "disk", index=index)
+    return tmp_path / "disk"
+
+
+def answers(index):
+    rankings = [survidx.query(clips=[clip], index=index).matches for clip in ids(index)]
+    return survidx.clips(boxes=True, index=index), [[(match.id, match.score) for match in found] for found in rankings]
+
+
+def test_nothing_new_writes_nothing_also_from_the_scheduler_in_an_empty_environment(disk, index):
+    before = contents(index), (index / "index.h5").stat().st_mtime_ns
+    done = subprocess.run(plan_schedule(index).command, env={}, cwd="/", capture_output=True, text=True, check=True)
+    assert "Nothing new" in done.stdout
+    assert (contents(index), (index / "index.h5").stat().st_mtime_ns) == before
+
+
+def test_nights_of_new_and_growing_files_equal_a_fresh_build_with_the_same_feedback(disk, index, tmp_path):
+    first = ids(index)
+    survidx.teach([first[:2]], index=index)
+    survidx.forget(first[2:], index=index)
+    growing = disk / "door/2026-01-05-05-00-00.mkv"
+    whole = Scene([across(person(5), 1, 5), across(person(6), 12, 16)]).write(growing, 18).read_bytes()
+    growing.write_bytes(whole[: len(whole) // 2])
+    assert not survidx.reindex(index=index).faults
+    assert [fault.kind for fault in survidx.status(index=index).faults] == ["unfinished"]
+    known = ids(index)
+    growing.write_bytes(whole)
+    record_hours(disk / "door", [4])
+    summary = survidx.reindex(index=index)
+    assert (summary.clips, summary.extracted_s, summary.faults) == (5, 26, ())
+    assert set(first[:2]) < set(known) < set(ids(index))
+
+    (tmp_path / "fresh").mkdir()
+    shutil.copy(index / "feedback.jsonl", tmp_path / "fresh")
+    survidx.ingest(disk, index=tmp_path / "fresh")
+    assert answers(index) == answers(tmp_path / "fresh")
+
+
+def test_overwritten_footage_stays_searchable_even_through_a_full_run(disk, index):
+    before = ids(index)
+    (disk / "door/2026-01-05-00-00-00.mp4").unlink()
+    record_walk(disk / "door/2026-01-05-01-00-00.mp4", seed=9)
+    summary = survidx.reindex(index=index)
+    assert (summary.faults, summary.extracted_s, summary.new_clips) == ((), 8, 1)
+    assert survidx.reindex(full=True, index=index).extracted_s == 16
+    assert [clip.has_video for clip in survidx.clips(before, index=index)] == [False, False, True]
+    assert survidx.crops(before[0], index=index)[0].startswith(b"\xff\xd8")
+    assert survidx.reindex(index=index).outcome == "unchanged"
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+def test_a_missing_or_empty_disk_is_reported_each_night_and_loses_nothing(disk, index, tmp_path, leaves_mount_point):
+    before = answers(index)
+    disk.rename(tmp_path / "away")
+    if leaves_mount_point:
+        disk.mkdir()
+    for _ in range(2):
+        assert [(fault.path, fault.kind) for fault in survidx.reindex(index=index).faults] == [(str(disk), "missing")]
+    (tmp_path / "away").rename(disk)
+    summary = survidx.reindex(index=index)
+    assert (summary.faults, summary.extracted_s) == ((), 0)
+    assert answers(index) == before
+
+
+def test_damage_is_reported_once_when_the_recorder_has_moved_on(disk, index):
+    (disk / "door/2026-01-05-03-00-00.mp4").write_bytes(b"\0\0\0\x18ftypisom" + bytes(500))
+    assert not survidx.reindex(index=index).faults
+    record_hours(disk / "door", [4])
+    assert [os.path.basename(fault.path) for fault in survidx.reindex(index=index).faults] == [
+        "2026-01-05-03-00-00.mp4"
+    ]
+    record_hours(disk / "door", [5])
+    assert not survidx.reindex(index=index).faults
+
+
+def test_a_renamed_file_and_a_copy_that_outlives_its_original_keep_their_clips(disk, index):
+    before = ids(index)
+    (disk / "door/2026-01-05-00-00-00.mp4").rename(disk / "door/2026-01-05-00-00-00 parcel.mp4")
+    (disk / "saved").mkdir()
+    shutil.copy(disk / "door/2026-01-05-01-00-00.mp4", disk / "saved")
+    assert survidx.reindex(index=index).extracted_s == 0
+    (disk / "door/2026-01-05-01-00-00.mp4").unlink()
+    assert survidx.reindex(index=index).extracted_s == 0
+    assert ids(index) == before
+    assert all(os.path.exists(clip.video) and clip.has_video for clip in survidx.clips(index=index))
+
+
+def test_a_moved_disk_keeps_its_ids_without_decoding_and_a_removed_source_keeps_its_clips(disk, index, tmp_path):
+    before = ids(index)
+    shutil.copytree(disk, tmp_path / "new", copy_function=shutil.copy)
+    shutil.rmtree(disk)
+    summary = survidx.move_source(disk, tmp_path / "new", index=index)
+    assert (summary.faults, summary.extracted_s) == ((), 0)
+    assert [source.path for source in survidx.sources(index=index)] == [str(tmp_path / "new")]
+    assert all(os.path.exists(clip.video) for clip in survidx.clips(index=index))
+    survidx.remove_source(tmp_path / "new", index=index)
+    assert not survidx.reindex(index=index).faults
+    assert (ids(index), survidx.sources(index=index)) == (before, [])
+
+
+def test_a_setting_redoes_only_what_it_affects(disk, index):
+    record_hours(disk / "yard", [7])
+    survidx.reindex(index=index)
+    before = survidx.clips(where=survidx.Filter("door"), index=index)
+    settings = (
+        'histogram = "paper"\n[cameras.door]\nname = "Front"\ntimezone = "Asia/Tokyo"\nclock_correction_s = -90\n'
+    )
+    (index / "survidx.toml").write_text(settings + "[cameras.yrad]\n")
+    summary = survidx.reindex(index=index)
+    assert (summary.outcome, summary.extracted_s) == ("published", 0)
+    assert "did you mean yard?" in summary.notes[0]
+    after = survidx.clips(where=survidx.Filter("Front"), index=index)
+    assert [(c.id, c.start + timedelta(hours=9, seconds=90)) for c in after] == [(c.id, c.start) for c in before]
+
+    (index / "survidx.toml").write_text(settings + "[cameras.yard]\nignore = [[0, 0, 1, 1]]\n")
+    summary = survidx.reindex(index=index)
+    assert (summary.extracted_s, summary.clips) == (8, 3)
+
+
+def test_retention_removes_old_clips_from_the_disk_and_does_not_decode_them_again(disk, index):
+    record_walk(disk / f"door/{datetime.now(UTC) - timedelta(days=1):%Y-%m-%d-%H-%M-%S}.mp4", 7)
+    record_walk(disk / "door/2020-01-01-00-00-00.mp4", 8)
+    survidx.reindex(index=index)
+    oldest = survidx.crops(ids(index)[0], index=index)[0]
+    (index / "survidx.toml").write_text("retention_days = 1.5")
+    assert survidx.reindex(index=index).clips == 1
+    assert not any(oldest[-200:] in content for content in contents(index).values())
+    assert survidx.reindex(index=index).outcome == "unchanged"
+    assert survidx.reindex(full=True, index=index).extracted_s == 8
+
+
+def test_a_new_descriptor_is_taken_from_the_stored_crops_without_the_video(disk, index, monkeypatch):
+    before = ids(index), {path.name for path in index.glob("cache/*")}
+    shutil.rmtree(disk)
+    survidx.reindex(index=index)
+    monkeypatch.setattr("survidx.vision.appearance.VERSION", 10_000)
+    assert survidx.reindex(index=index).outcome == "published"
+    assert ids(index) == before[0]
+    assert before[1].isdisjoint(path.name for path in index.glob("cache/*"))
+
+
+@pytest.mark.parametrize(("name", "is_linked"), [("2026-01-05-10-00-00.mp4", True), ("VID_0001.mp4", False)])
+def test_being_on_two_separate_cameras_at_a_known_time_is_a_cannot_link(tmp_path, index, name, is_linked):
+    for seed, camera in enumerate(["porch", "yard"]):
+        os.utime(record_walk(tmp_path / "disk" / camera / name, seed), (1.7e9, 1.7e9))
+    cameras = survidx.ingest(tmp_path / "disk", index=index).cameras
+    assert len(survidx.people(count=1, index=index)) == 1
+    (index / "survidx.toml").write_text(f"no_overlap = [{list(cameras)}]")
+    survidx.reindex(index=index)
+    if is_linked:
+        with pytest.raises(survidx.SurvidxError):
+            survidx.people(count=1, index=index)
+        survidx.teach([ids(index)], index=index)  # which outranks it
+    assert len(survidx.people(count=1, index=index)) == 1
