@@ -174,8 +174,8 @@ def video_named(name: str, *, index: PathLike | None = None) -> str:
     return found[0]
 
 
-def taught_about(ids: Sequence[str], *, index: PathLike | None = None) -> tuple[list[Clip], list[Clip]]:
-    """The other clips that were taught to be the person in these, and those taught not to be."""
+def taught_about(ids: Sequence[str], *, index: PathLike | None = None) -> tuple[list[str], list[str]]:
+    """The ids of the other clips that were taught to be the person in these, and those taught not to be."""
     opened = open_index(index)
     same, different = opened.taught().about(opened.rows_of(ids))
-    return opened.clips_at(same), opened.clips_at(different)
+    return [clip.id for clip in opened.clips_at(same)], [clip.id for clip in opened.clips_at(different)]

@@ -7,6 +7,7 @@ from starlette.responses import Response
 import survidx
 from survidx.errors import UsageError
 from survidx.jobs import browse
+from survidx.jobs.playback import LONGEST_S
 from survidx.jobs.text import to_json
 from survidx.web.messages import as_ids, as_json, box_in, cameras_in, filter_in, index_of, list_in_body, number_in
 from survidx.web.pictures import held_picture
@@ -40,7 +41,8 @@ def clips(request: Request) -> Response:
 def clip(request: Request) -> Response:
     clip_id, index = request.path_params["id"], index_of(request)
     (found,) = survidx.clips([clip_id], index=index)
-    return as_json({**to_json(found), "crops": len(survidx.crops(found.id, index=index))})
+    crops = len(survidx.crops(found.id, index=index))
+    return as_json({**to_json(found), "crops": crops, "played_s": min(found.duration_s, LONGEST_S)})
 
 
 def moment(request: Request) -> Response:
@@ -69,7 +71,7 @@ def _answer(request: Request, images: list[bytes]) -> Response:
         index=index,
     )
     same, different = browse.taught_about(ids, index=index)
-    return as_json({**vars(answer), "same": [clip.id for clip in same], "different": [clip.id for clip in different]})
+    return as_json({**vars(answer), "same": same, "different": different})
 
 
 def people(request: Request) -> Response:

@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 import survidx
 from survidx.jobs.browse import overview
+from survidx.jobs.playback import playable
 from survidx.web.held import Held
 from survidx.web.messages import as_ids, index_of, list_in_body, ranged
 
@@ -51,8 +52,6 @@ class Videos:
 
 
 def _playable(clip_id: str, index: str) -> bytes:
-    from survidx.jobs.playback import playable
-
     with TemporaryDirectory(prefix="survidx-") as folder:
         path = Path(folder, "clip.mp4")
         playable(clip_id, path, index=index)
@@ -63,11 +62,10 @@ class Export:
     """An ASGI app and no plain endpoint, so that the archive's folder outlasts the sending and no more."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        from survidx.jobs.export import export
-
         request = Request(scope, receive)
         ids = as_ids(await list_in_body(request, "clips"))
         with TemporaryDirectory(prefix="survidx-") as folder:
             path = os.path.join(folder, "evidence.zip")
-            await run_in_threadpool(export, ids, path, index=index_of(request))
-            await FileResponse(path, media_type="application/zip", filename="evidence.zip")(scope, receive, send)
+            made = await run_in_threadpool(survidx.export, ids, path, index=index_of(request))
+            headers = {"survidx-incomplete-clips": str(sum(bool(exhibit.missing) for exhibit in made.exhibits))}
+            await FileResponse(path, 200, headers, "application/zip", filename="evidence.zip")(scope, receive, send)

@@ -33,7 +33,11 @@ let turn = 0;
 
 async function draw(focusKey) {
   const ownTurn = ++turn;
-  const next = { address: here({ play: null }), path: location.pathname, page: new URLSearchParams(location.search).get("page") };
+  const next = {
+    address: here({ play: null }),
+    path: location.pathname,
+    page: new URLSearchParams(location.search).get("page"),
+  };
   const isNewView = next.path !== drawn.path || next.page !== drawn.page || subjectOf(next) !== subjectOf(drawn);
   drawn.address = next.address;
   main.setAttribute("aria-busy", "true");
@@ -52,7 +56,8 @@ async function draw(focusKey) {
   main.removeAttribute("aria-busy");
   document.title = `${main.querySelector("h1").textContent} · survidx`;
   markCurrentView();
-  const again = (focusKey || !isNewView) && [...main.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key);
+  const again =
+    (focusKey || !isNewView) && [...main.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key);
   if (again) {
     if (typing) again.value = typing;
     again.focus({ preventScroll: !focusKey });
@@ -78,7 +83,10 @@ async function nodesOfView() {
 function showHoldings({ clips, cameras, last_footage: last, warnings }) {
   const holdings = `${counted(clips, "clip")} · ${counted(cameras.length, "camera")}${last ? ` · up to ${fullDay(last)}, ${minute(last)}` : ""}`;
   fill(document.querySelector("#holdings"), edition !== null && holdings);
-  fill(document.querySelector("#warnings"), warnings.map((warning) => note(sentence(warning))));
+  fill(
+    document.querySelector("#warnings"),
+    warnings.map((warning) => note(sentence(warning))),
+  );
 }
 
 function markCurrentView() {

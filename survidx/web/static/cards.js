@@ -20,7 +20,14 @@ export function flags(clip) {
     clip.start && !clip.has_video && ["no video", "The video is gone; its stored pictures remain."],
     clip.kind !== "person" && ["not a person", "It does not look like a person."],
   ].filter(Boolean);
-  return remarks.length > 0 && el("p", { class: "flags" }, remarks.map(([text, title]) => el("span", { title }, text)));
+  return (
+    remarks.length > 0 &&
+    el(
+      "p",
+      { class: "flags" },
+      remarks.map(([text, title]) => el("span", { title }, text)),
+    )
+  );
 }
 
 export const badgeOf = (badge) => badge && el("span", { class: `badge ${badge.kind}`, title: badge.title }, badge.text);
@@ -32,14 +39,24 @@ export function actionButton({ label, title = label, key, run, isOn, ...action }
   return button({ ...attributes, "aria-pressed": pressed, "data-press": key, onclick: run }, icon(action.icon), label);
 }
 
-export const findAction = (clip) => ({ label: "Find this person", icon: "search", key: "f", run: () => findPerson([clip]) });
+export const findAction = (clip) => ({
+  label: "Find this person",
+  icon: "search",
+  key: "f",
+  run: () => findPerson([clip]),
+});
 
 /** The player reads `shown` off the element, and steps through the cards in the page's order. */
 export function card(clip, { badge, actions = [findAction(clip)] } = {}) {
   const when = clip.start ? `${day(clip.start)} ${timeOf(clip)}` : fileName(clip.video);
   const name = `${clip.camera}, ${when}`;
   const onchange = (event) => select(clip, event.target.checked);
-  const tick = el("input", { type: "checkbox", "aria-label": `Select ${name}`, checked: isSelected(clip.id), onchange });
+  const tick = el("input", {
+    type: "checkbox",
+    "aria-label": `Select ${name}`,
+    checked: isSelected(clip.id),
+    onchange,
+  });
   tick.dataset.press = "x";
   const node = el(
     "article",
@@ -49,11 +66,11 @@ export function card(clip, { badge, actions = [findAction(clip)] } = {}) {
       el("img", { src: cropUrl(clip.id), alt: "", loading: "lazy" }),
       clip.has_video && el("span", { class: "length" }, icon("play"), length(clip.duration_s)),
     ),
-    badgeOf(badge),
     el("label", { class: "tick" }, tick),
     el(
       "div",
       { class: "caption" },
+      badgeOf(badge),
       el("bdi", { class: "camera", title: clip.camera }, clip.camera),
       el("span", { class: "when", title: when }, when),
       flags(clip),

@@ -16,8 +16,10 @@ const ICONS = {
   alert: "M12 4L2.5 20h19zM12 10v4.5M12 17.3v.01",
 };
 
+export const isPhone = () => matchMedia("(max-width: 560px)").matches; // as the style sheets have it
+
 /** Lists are flattened, and what is absent is left out, so that `condition && child` works. */
-export const present = (children) => children.flat(Infinity).filter((child) => child);
+const present = (children) => children.flat(Infinity).filter((child) => child);
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -56,7 +58,12 @@ export function form(onSubmit, attributes, ...children) {
 }
 
 export const heading = (title, ...lead) =>
-  el("div", { class: "heading" }, el("h1", { tabindex: -1 }, title), lead.length > 0 && el("p", { class: "muted" }, lead));
+  el(
+    "div",
+    { class: "heading" },
+    el("h1", { tabindex: -1 }, title),
+    lead.length > 0 && el("p", { class: "muted" }, lead),
+  );
 
 export const emptyState = (title, ...advice) => el("div", { class: "empty" }, el("h2", {}, title), advice);
 

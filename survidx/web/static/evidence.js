@@ -13,13 +13,17 @@ export const downloadEvidence = reporting(async (clips) => {
   isBusy = true;
   notify(`Cutting ${counted(clips.length, "clip")}. This can take a while…`, { stays: true });
   try {
-    const archive = await (await post("export", { clips: clips.map((clip) => clip.id) })).blob();
+    const response = await post("export", { clips: clips.map((clip) => clip.id) });
+    const [archive, lacking] = [await response.blob(), Number(response.headers.get("survidx-incomplete-clips"))];
     const [first] = clips.flatMap((clip) => clip.start ?? []).sort();
     const name = first ? `evidence-${first.slice(0, 16).replace("T", "-").replace(":", "")}.zip` : "evidence.zip";
     const href = URL.createObjectURL(archive);
     el("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
-    notify(`${name} is in your downloads. Unpack it and open the report.`);
+    const warning = lacking
+      ? ` The video of ${counted(lacking, "clip")} is missing, wholly or in part; the report says why.`
+      : "";
+    notify(`${name} is in your downloads. Unpack it and open report.html.${warning}`, { stays: lacking > 0 });
   } finally {
     isBusy = false;
   }

@@ -2,18 +2,26 @@
 
 import { FILTERS, go, here, only, params } from "./address.js";
 import { get } from "./api.js";
-import { button, el, field } from "./dom.js";
+import { button, el, field, isPhone } from "./dom.js";
 import { timeline } from "./timeline.js";
+
+let isOpenOnPhone = false; // there it would push the clips off the screen
 
 export const isFiltered = () => only(params(), FILTERS).size > 0;
 
 export const narrow = (changes) => go(here({ ...changes, page: null }));
 
 export const clearButton = () =>
-  button({ class: "quiet", onclick: () => narrow(Object.fromEntries(FILTERS.map((name) => [name, null]))) }, "Clear filters");
+  button(
+    { class: "quiet", onclick: () => narrow(Object.fromEntries(FILTERS.map((name) => [name, null]))) },
+    "Clear filters",
+  );
 
 const chip = (label, key, isOn, changes) =>
-  button({ class: "chip", "aria-pressed": String(isOn), "data-key": key, onclick: () => narrow(changes) }, el("bdi", {}, label));
+  button(
+    { class: "chip", "aria-pressed": String(isOn), "data-key": key, onclick: () => narrow(changes) },
+    el("bdi", {}, label),
+  );
 
 function timeField(label, name, placeholder) {
   // The timeline writes exact times with their offset; people read and type them without.
@@ -39,13 +47,25 @@ export async function filterPanel(overview, marks = []) {
       chip("All cameras", "all cameras", !chosen.length, { camera: null }),
       overview.cameras.map(cameraChip),
     ),
-    lastDay && [timeField("From", "since", `${lastDay} 09:00`), timeField("To", "until", "now")],
-    chip("People only", "kind", peopleOnly, { kind: !peopleOnly && "person" }),
-    isFiltered() && clearButton(),
+    el(
+      "div",
+      { class: "limits" },
+      lastDay && [timeField("From", "since", `${lastDay} 09:00`), timeField("To", "until", "now")],
+      chip("People only", "kind", peopleOnly, { kind: !peopleOnly && "person" }),
+      isFiltered() && clearButton(),
+    ),
   );
-  const asked = `${only(params(), FILTERS)}&bins=${innerWidth < 700 ? 50 : 140}`;
+  const asked = `${only(params(), FILTERS)}&bins=${isPhone() ? 50 : 140}`;
   // A filter that the timeline refuses is refused by the view's own request too, which says why.
   const [activity, clips] = await Promise.all([lastDay && get("timeline", asked).catch(() => null), marks]);
   const chart = activity?.lanes.length > 0 && timeline(activity, clips, narrow);
-  return el("section", { class: "panel", "aria-label": "Filters" }, controls, chart);
+  const ontoggle = (event) => isPhone() && (isOpenOnPhone = event.target.open);
+  const summary = el("summary", {}, isFiltered() ? "Filters (on) and timeline" : "Filters and timeline");
+  return el(
+    "details",
+    { class: "panel narrowing", open: isOpenOnPhone || !isPhone(), ontoggle },
+    summary,
+    controls,
+    chart,
+  );
 }

@@ -9,13 +9,15 @@ const STEPS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowd
 document.querySelector("#show-keys").addEventListener("click", () => help.showModal());
 
 addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
+  const key = event.key?.toLowerCase(); // filling in a form sends this event without a key
   const isTyping = event.target.matches("select, input:not([type=checkbox])");
   if (isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   const dialog = document.querySelector("dialog[open]");
   if (dialog && (dialog.id !== "player" || (event.target.matches("video") && key in STEPS))) return;
   const card = event.target.closest(".card");
-  const control = [...((dialog ?? card)?.querySelectorAll("[data-press]") ?? [])].find((node) => node.dataset.press === key);
+  const control = [...((dialog ?? card)?.querySelectorAll("[data-press]") ?? [])].find(
+    (node) => node.dataset.press === key,
+  );
   // A key that is held down must not mark a whole page of clips.
   if (event.repeat && !(key in STEPS)) return;
   if (control) control.click();

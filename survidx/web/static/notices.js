@@ -11,7 +11,11 @@ export const placeNotices = () => (document.querySelector("dialog[open]") ?? doc
 
 export function notify(text, { undo, isError = false, stays = isError } = {}) {
   clearTimeout(timer);
-  const parts = [el("span", {}, text), undo && button({ onclick: undo }, "Undo"), iconButton("cross", "Dismiss", dismiss)];
+  const parts = [
+    el("span", {}, text),
+    undo && button({ onclick: undo }, "Undo"),
+    iconButton("cross", "Dismiss", dismiss),
+  ];
   fill(region, el("div", { class: isError ? "notice failed" : "notice" }, parts));
   if (!stays) timer = setTimeout(dismiss, SHOWN_MS);
 }

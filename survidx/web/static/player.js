@@ -9,7 +9,11 @@ import { placeNotices } from "./notices.js";
 import { fileName, fullDay, length, offset, position } from "./text.js";
 
 const dialog = document.querySelector("#player");
-const [header, stage, footer] = [el("header"), el("div", { class: "stage", tabindex: -1, autofocus: true }), el("footer")];
+const [header, stage, footer] = [
+  el("header"),
+  el("div", { class: "stage", tabindex: -1, autofocus: true }),
+  el("footer"),
+];
 dialog.append(header, stage, footer);
 let playing = null; // { id, clip, loading }
 
@@ -60,7 +64,9 @@ async function load(wanted) {
   if (!cardOf(wanted.id)) drawFrame();
   const { clip } = wanted;
   const showCrops = (why) => {
-    const crops = Array.from({ length: clip.crops }, (_, n) => el("img", { src: cropUrl(clip.id, n), alt: `Picture ${n + 1}` }));
+    const crops = Array.from({ length: clip.crops }, (_, n) =>
+      el("img", { src: cropUrl(clip.id, n), alt: `Picture ${n + 1}` }),
+    );
     show(el("div", { class: "crops" }, crops), el("p", {}, `${why} These are its stored pictures.`));
   };
   if (!clip.start) return showCrops("This clip never had a video.");
@@ -72,23 +78,42 @@ async function load(wanted) {
   }
   if (wanted !== playing) return;
   const onerror = () => showCrops("This browser cannot play H.264 video.");
-  const video = el("video", { src: `/api/clips/${clip.id}/video`, controls: true, autoplay: true, loop: true, playsinline: true, onerror });
-  show(Object.assign(video, { muted: true }));
+  const video = el("video", {
+    src: `/api/clips/${clip.id}/video`,
+    controls: true,
+    autoplay: true,
+    loop: true,
+    playsinline: true,
+    onerror,
+  });
+  const cutShort =
+    clip.played_s < clip.duration_s && `This is its first ${length(clip.played_s)}. The download holds all of it.`;
+  show(Object.assign(video, { muted: true }), cutShort && el("p", {}, cutShort));
 }
 
 function drawFrame() {
   const { clip = playing.clip, badge, actions = [] } = cardOf(playing.id)?.shown ?? {};
   const [before, after] = neighbours(playing.id);
-  const when = clip?.start && `${fullDay(clip.start)}, ${timeOf(clip)} (${offset(clip.start)}) · ${length(clip.duration_s)}`;
+  const when =
+    clip?.start && `${fullDay(clip.start)}, ${timeOf(clip)} (${offset(clip.start)}) · ${length(clip.duration_s)}`;
   fill(
     header,
-    el("div", {}, el("h2", {}, el("bdi", {}, clip?.camera), badgeOf(badge)), el("p", { class: "muted" }, when), clip && flags(clip)),
+    el(
+      "div",
+      {},
+      el("h2", {}, el("bdi", {}, clip?.camera), badgeOf(badge)),
+      el("p", { class: "muted" }, when),
+      clip && flags(clip),
+    ),
     iconButton("left", "Previous clip", () => playInstead(before), { disabled: !before, "data-press": "arrowleft" }),
     iconButton("right", "Next clip", () => playInstead(after), { disabled: !after, "data-press": "arrowright" }),
     iconButton("cross", "Close", close),
   );
   if (!clip) return fill(footer);
-  const source = [el("bdi", { title: clip.video }, fileName(clip.video)), clip.start && ` at ${position(clip.offset_s)}`];
+  const source = [
+    el("bdi", { title: clip.video }, fileName(clip.video)),
+    clip.start && ` at ${position(clip.offset_s)}`,
+  ];
   fill(
     footer,
     el("p", { class: "muted source" }, source, ` · clip ${clip.id}`),

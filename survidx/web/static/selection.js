@@ -35,14 +35,15 @@ const markAsOne = reporting(async () => {
 
 function draw() {
   const clips = [...selected.values()];
-  for (const node of document.querySelectorAll(".card")) node.querySelector(".tick input").checked = isSelected(node.dataset.id);
+  for (const node of document.querySelectorAll(".card"))
+    node.querySelector(".tick input").checked = isSelected(node.dataset.id);
   bar.hidden = !clips.length;
   fill(
     bar,
     el("strong", {}, `${clips.length} selected`),
     button({ onclick: find }, icon("search"), "Find"),
     button({ onclick: markAsOne, disabled: clips.length < 2 }, icon("check"), "One person"),
-    button({ onclick: () => sortIntoPeople(clips, clear), disabled: clips.length < 2 }, "Sort into people…"),
+    button({ onclick: () => sortIntoPeople(clips, clear), disabled: clips.length < 2 }, "Sort…"),
     button({ class: "primary", onclick: () => downloadEvidence(clips) }, icon("download"), "Download"),
     iconButton("cross", "Clear the selection", clear),
   );

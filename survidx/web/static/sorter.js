@@ -13,7 +13,10 @@ export function sortIntoPeople(clips, onTaught) {
   let dragged;
 
   function move(clip, to) {
-    groups = [...groups, []].map((group, number) => [...group.filter((c) => c !== clip), ...(number === to ? [clip] : [])]);
+    groups = [...groups, []].map((group, number) => [
+      ...group.filter((c) => c !== clip),
+      ...(number === to ? [clip] : []),
+    ]);
     groups = groups.filter((group) => group.length);
     draw();
     dialog.querySelector(`[data-id="${clip.id}"] select`).focus();
@@ -53,7 +56,12 @@ export function sortIntoPeople(clips, onTaught) {
       el("h2", {}, "Sort into people"),
       el("p", { class: "muted" }, "Each row is one person. Searches follow what you save at once."),
       [...groups, []].map(row),
-      el("footer", {}, button({ onclick: () => dialog.close() }, "Cancel"), button({ class: "primary", onclick: save }, "Save")),
+      el(
+        "footer",
+        {},
+        button({ onclick: () => dialog.close() }, "Cancel"),
+        button({ class: "primary", onclick: save }, "Save"),
+      ),
     );
     placeNotices();
   }

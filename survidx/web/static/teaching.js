@@ -4,9 +4,13 @@ import { go, here, redraw } from "./address.js";
 import { post, request } from "./api.js";
 import { notify, reporting } from "./notices.js";
 
-const steps = [];
+let steps = [];
 
-export const forgetLesson = (number) => request(`lessons/${number}`, { method: "DELETE" });
+export async function forgetLesson(number) {
+  await request(`lessons/${number}`, { method: "DELETE" });
+  for (const step of steps) step.numbers = step.numbers.filter((other) => other !== number);
+  steps = steps.filter((step) => step.numbers.length || step.before !== step.after);
+}
 
 /**
  * One step that can be undone: some lessons, each a list of groups, and some `changes` to the address.

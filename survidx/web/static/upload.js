@@ -11,7 +11,8 @@ const STANDING_WIDTH = 0.7; // of the height; a wider picture holds more than on
 export const isStanding = (width, height) => width <= STANDING_WIDTH * height;
 
 const upload = reporting(async (file) => {
-  if (file.size > MAX_UPLOAD_BYTES) throw new Error(`${file.name} is past the limit of 50 MB. Take a screenshot of the person.`);
+  if (file.size > MAX_UPLOAD_BYTES)
+    throw new Error(`${file.name} is past the limit of 50 MB. Take a screenshot of the person.`);
   notify("Reading the picture…", { stays: true });
   const picture = await (await request("pictures", { method: "POST", body: file })).json();
   dismiss();
@@ -26,13 +27,23 @@ export const heldPicture = (id) =>
 
 export function chooser(label) {
   const onchange = ({ target }) => target.files.length && upload(target.files[0]).then(() => (target.value = ""));
-  return el("label", { class: "button primary" }, icon("picture"), label, el("input", { type: "file", accept: "image/*", onchange }));
+  return el(
+    "label",
+    { class: "button primary" },
+    icon("picture"),
+    label,
+    el("input", { type: "file", accept: "image/*", onchange }),
+  );
 }
 
 export const pictureGone = () =>
   emptyState(
     "This search’s picture is no longer held",
-    el("p", {}, "Pictures are kept in memory only, while survidx runs. Give the same file again and this search comes back."),
+    el(
+      "p",
+      {},
+      "Pictures are kept in memory only, while survidx runs. Give the same file again and this search comes back.",
+    ),
     chooser("Choose the picture"),
   );
 

@@ -9,7 +9,11 @@ import { findAction, neighbours } from "./cards.js";
 import { notify, reporting } from "./notices.js";
 import { forgetLesson, teach } from "./teaching.js";
 
-const without = (name, id) => ({ [name]: params().getAll(name).filter((other) => other !== id) });
+const without = (name, id) => ({
+  [name]: params()
+    .getAll(name)
+    .filter((other) => other !== id),
+});
 
 /** Marking moves a card, so the focus and the player go on to the one that followed it. */
 function onward(clip, changes = {}) {
@@ -32,7 +36,8 @@ function ruleOut(clip) {
 
 /** Only a lesson about just this pair: a larger one says more than the user now takes back. */
 async function takeBack(clip, sameIds) {
-  const isAboutPair = (ids) => ids.length === 2 && ids.includes(clip.id) && ids.some((id) => id !== clip.id && sameIds.has(id));
+  const isAboutPair = (ids) =>
+    ids.length === 2 && ids.includes(clip.id) && ids.some((id) => id !== clip.id && sameIds.has(id));
   const lessons = (await get("lessons")).lessons.filter((lesson) => isAboutPair(lesson.groups.flat()));
   if (!lessons.length) return notify("This follows from a larger lesson. Take that back under Taught.");
   for (const lesson of lessons) await forgetLesson(lesson.number);
@@ -40,17 +45,33 @@ async function takeBack(clip, sameIds) {
   notify("The mark is taken back.");
 }
 
+let isMarking = false;
+
+/** A second press before the view has caught up would mark the same clip again. */
+const oneAtATime = (mark) =>
+  reporting(async () => {
+    if (isMarking || document.querySelector("main[aria-busy]")) return;
+    isMarking = true;
+    try {
+      await mark();
+    } finally {
+      isMarking = false;
+    }
+  });
+
 /** `standing` is "picked", "same", "different", or nothing yet. */
 export function verdictActions(clip, standing, sameIds) {
   const drop = (name) => go(here(without(name, clip.id)), { replace: true });
   if (standing === "picked") {
     const canGo = params().has("picture") || params().getAll("clip").length > 1;
-    return canGo ? [{ label: "Leave out", title: "Search without this clip", icon: "minus", key: "n", run: () => drop("clip") }] : [];
+    return canGo
+      ? [{ label: "Leave out", title: "Search without this clip", icon: "minus", key: "n", run: () => drop("clip") }]
+      : [];
   }
   const action = (verdict, mark) => ({
     isOn: standing === verdict,
-    run: reporting(async () => {
-      if (standing && params().getAll("not").includes(clip.id)) return standing === verdict ? drop("not") : mark(clip);
+    run: oneAtATime(() => {
+      if (params().getAll("not").includes(clip.id)) return standing === verdict ? drop("not") : mark(clip);
       if (!standing) return mark(clip);
       return standing === verdict ? takeBack(clip, sameIds) : notify("Take back its mark first: press the lit button.");
     }),

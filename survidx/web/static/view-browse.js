@@ -13,7 +13,8 @@ export const pageNumber = () => Math.max(1, Math.floor(params().get("page")) || 
 
 export function pager(total, perPage) {
   const [page, last] = [pageNumber(), Math.max(1, Math.ceil(total / perPage))];
-  const to = (label, number) => el("a", { class: "button", href: here({ page: number > 1 && number, play: null }) }, label);
+  const to = (label, number) =>
+    el("a", { class: "button", href: here({ page: number > 1 && number, play: null }) }, label);
   const place = el("span", { class: "muted" }, `Page ${page.toLocaleString("en")} of ${last.toLocaleString("en")}`);
   const links = [page > 1 && to("Previous", Math.min(last, page - 1)), place, page < last && to("Next", page + 1)];
   return Math.max(page, last) > 1 && el("nav", { class: "pager", "aria-label": "Pages" }, links);
@@ -21,7 +22,11 @@ export function pager(total, perPage) {
 
 export function noClips() {
   if (!isFiltered()) return emptyState("No clips", el("p", {}, "Nothing was seen to move in the indexed footage."));
-  return emptyState("No clips here", el("p", {}, "Nothing moved then, or nothing was recorded. The timeline shows which."), clearButton());
+  return emptyState(
+    "No clips here",
+    el("p", {}, "Nothing moved then, or nothing was recorded. The timeline shows which."),
+    clearButton(),
+  );
 }
 
 function byDay(clips) {
@@ -39,10 +44,25 @@ export async function browseView(overview) {
   const asked = changed(only(params(), FILTERS), { order, count: PER_PAGE, skip: (pageNumber() - 1) * PER_PAGE });
   const [panel, page] = await Promise.all([filterPanel(overview), get("clips", asked).catch((error) => error)]);
   if (page instanceof Error) return [heading("Browse"), panel, note(page.message, "error")];
-  const tab = (label, value) => el("a", { href: here({ order: value, page: null, play: null }), "aria-current": order === value && "true", "data-key": label }, label);
-  const tabs = overview.last_footage && el("div", { class: "tabs" }, tab("Newest first", "newest"), tab("Oldest first", "oldest"));
+  const tab = (label, value) =>
+    el(
+      "a",
+      {
+        href: here({ order: value, page: null, play: null }),
+        "aria-current": order === value && "true",
+        "data-key": label,
+      },
+      label,
+    );
+  const tabs =
+    overview.last_footage && el("div", { class: "tabs" }, tab("Newest first", "newest"), tab("Oldest first", "oldest"));
   return [
-    el("div", { class: "bar" }, heading(counted(page.total, "clip"), "Each is one person or thing, from appearing to leaving."), tabs),
+    el(
+      "div",
+      { class: "bar" },
+      heading(counted(page.total, "clip"), "Each is one person or thing, from appearing to leaving."),
+      tabs,
+    ),
     panel,
     page.total ? byDay(page.clips) : noClips(),
     pager(page.total, PER_PAGE),

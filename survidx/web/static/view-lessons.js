@@ -11,10 +11,16 @@ import { pageNumber, pager } from "./view-browse.js";
 const PER_PAGE = 30;
 const MOST_SHOWN = 12; // groups of a lesson, and clips of a group
 
-const someOf = (items, draw) => [items.slice(0, MOST_SHOWN).map(draw), items.length > MOST_SHOWN && `+${items.length - MOST_SHOWN}`];
+const someOf = (items, draw) => [
+  items.slice(0, MOST_SHOWN).map(draw),
+  items.length > MOST_SHOWN && `+${items.length - MOST_SHOWN}`,
+];
 
 const thumbnail = (id) =>
-  button({ "aria-label": `Play clip ${id}`, onclick: () => go(here({ play: id })) }, el("img", { src: cropUrl(id), alt: "", loading: "lazy" }));
+  button(
+    { "aria-label": `Play clip ${id}`, onclick: () => go(here({ play: id })) },
+    el("img", { src: cropUrl(id), alt: "", loading: "lazy" }),
+  );
 
 function lessonRow({ number, by, at, groups }) {
   const takeBack = reporting(async () => {
@@ -26,8 +32,17 @@ function lessonRow({ number, by, at, groups }) {
   return el(
     "li",
     { class: "panel lesson" },
-    el("div", {}, el("h2", {}, says), el("p", { class: "muted" }, `Lesson ${number} · `, el("bdi", {}, by), ` · ${fullDay(at)}, ${minute(at)}`)),
-    el("div", { class: "groups" }, someOf(groups, (group) => el("div", { class: "group" }, someOf(group, thumbnail)))),
+    el(
+      "div",
+      {},
+      el("h2", {}, says),
+      el("p", { class: "muted" }, `Lesson ${number} · `, el("bdi", {}, by), ` · ${fullDay(at)}, ${minute(at)}`),
+    ),
+    el(
+      "div",
+      { class: "groups" },
+      someOf(groups, (group) => el("div", { class: "group" }, someOf(group, thumbnail))),
+    ),
     button({ onclick: takeBack }, "Take back"),
   );
 }
@@ -38,7 +53,9 @@ export async function lessonsView() {
   const advice = el("p", {}, "Press “Same” or “Not” on a match, or tick some clips and sort them into people.");
   return [
     heading("Taught", "Searches follow these at once, and the next reindex learns from them."),
-    lessons.length ? el("ol", { class: "lessons" }, lessons.slice(skip, skip + PER_PAGE).map(lessonRow)) : emptyState("Nothing yet", advice),
+    lessons.length
+      ? el("ol", { class: "lessons" }, lessons.slice(skip, skip + PER_PAGE).map(lessonRow))
+      : emptyState("Nothing yet", advice),
     pager(lessons.length, PER_PAGE),
   ];
 }

@@ -1,14 +1,15 @@
 // Who was in view at a moment, given by camera and time or by video file and position.
 
-import { go, link, only, params } from "./address.js";
+import { changed, go, link, only, params } from "./address.js";
 import { get } from "./api.js";
 import { card, grid } from "./cards.js";
 import { el, emptyState, field, form, heading, note } from "./dom.js";
-import { counted, isoLike, seconds } from "./text.js";
+import { counted, isoLike, length, seconds } from "./text.js";
 
-const AROUND_S = 900;
+const AROUND_S = 300;
 
-const input = (name, value, attributes) => el("input", { name, value, required: true, "data-key": name, ...attributes });
+const input = (name, value, attributes) =>
+  el("input", { name, value, required: true, "data-key": name, ...attributes });
 
 export function momentForms(overview) {
   const [camera, video, at] = ["camera", "video", "at"].map((name) => params().get(name) ?? "");
@@ -38,23 +39,31 @@ export function momentForms(overview) {
   ];
 }
 
-function browseAround() {
+/** The minutes around the moment, as a filter. Null for a position in a file, or a time in other words. */
+function around() {
   const at = `${params().get("at").replace(" ", "T")}:00`.slice(0, 19) + "+00:00";
-  if (params().has("video") || Number.isNaN(seconds(at))) return el("a", { href: "/browse" }, "Browse all clips");
-  const [since, until] = [-AROUND_S, AROUND_S].map((byS) => isoLike(at, seconds(at) + byS).slice(0, 16).replace("T", " "));
-  return el("a", { href: link("/browse", { since, until }, only(params(), ["camera"])) }, "Browse the half hour around it");
+  if (params().has("video") || Number.isNaN(seconds(at))) return null;
+  const moved = (byS) =>
+    isoLike(at, seconds(at) + byS)
+      .slice(0, 16)
+      .replace("T", " ");
+  return changed(only(params(), ["camera"]), { since: moved(-AROUND_S), until: moved(AROUND_S) });
 }
 
 async function inView() {
+  const nearby = around();
   const { clips } = await get("moment", only(params(), ["camera", "video", "at"]));
-  if (!clips.length) {
-    const advice = el("p", {}, "The recorder’s clock may be off, or that time may not be indexed. ", browseAround(), ".");
-    return emptyState("Nobody was seen within a minute of then", advice);
-  }
+  // People remember times roughly, and recorders' clocks drift.
+  const page = nearby ? await get("clips", nearby) : { total: 0, clips: [] };
+  const others = page.clips.filter((other) => !clips.some((clip) => clip.id === other.id));
+  const part = page.total > page.clips.length ? ` (the first ${page.clips.length} of ${page.total})` : "";
+  const advice = el("p", {}, "The recorder’s clock may be off, or that time may not be indexed.");
   return [
-    el("h2", {}, `${counted(clips.length, "clip")} from about then`),
-    grid(clips.map((clip) => card(clip))),
-    el("p", { class: "muted aside" }, "Not among them? ", browseAround(), "."),
+    clips.length
+      ? [el("h2", {}, `${counted(clips.length, "clip")} from then`), grid(clips.map((clip) => card(clip)))]
+      : emptyState("Nobody was seen within a minute of then", advice),
+    others.length > 0 && [el("h2", {}, `Within ${length(AROUND_S)}${part}`), grid(others.map((clip) => card(clip)))],
+    el("p", { class: "aside" }, el("a", { href: link("/browse", {}, nearby ?? "") }, "Look on the timeline")),
   ];
 }
 

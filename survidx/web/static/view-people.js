@@ -3,8 +3,8 @@
 import { FILTERS, link, only, params } from "./address.js";
 import { clipsWithIds, get } from "./api.js";
 import { card, growingGrid } from "./cards.js";
-import { el, heading, icon, note } from "./dom.js";
-import { filterPanel } from "./filters.js";
+import { button, el, heading, icon, note } from "./dom.js";
+import { filterPanel, isFiltered, narrow } from "./filters.js";
 import { counted, span } from "./text.js";
 import { noClips, pageNumber, pager } from "./view-browse.js";
 
@@ -13,7 +13,11 @@ const [FIRST_SHOWN, MORE_SHOWN] = [7, 28];
 
 async function personSection(person, number) {
   const toCards = async (ids) => (await clipsWithIds(ids)).map((clip) => card(clip));
-  const facts = [counted(person.visits, "visit"), counted(person.cameras.length, "camera"), person.first_seen && span(person.first_seen, person.last_seen)];
+  const facts = [
+    counted(person.visits, "visit"),
+    counted(person.cameras.length, "camera"),
+    person.first_seen && span(person.first_seen, person.last_seen),
+  ];
   const href = link("/search", { clip: person.clips.slice(0, FIRST_SHOWN), order: person.first_seen && "time" });
   return el(
     "section",
@@ -30,12 +34,22 @@ async function personSection(person, number) {
 }
 
 export async function peopleView(overview) {
-  const [panel, answer] = await Promise.all([filterPanel(overview), get("people", only(params(), FILTERS)).catch((error) => error)]);
-  if (answer instanceof Error) return [heading("People"), panel, note(answer.message, "error")];
+  const [panel, answer] = await Promise.all([
+    filterPanel(overview),
+    get("people", only(params(), FILTERS)).catch((error) => error),
+  ]);
+  if (answer instanceof Error) {
+    const since = overview.last_footage?.slice(0, 10);
+    const lastDay = since && !isFiltered() && button({ onclick: () => narrow({ since }) }, "Show the last day");
+    return [heading("People"), note(answer.message, "error"), lastDay, panel];
+  }
   const skip = (pageNumber() - 1) * PER_PAGE;
   const sections = answer.people.slice(skip, skip + PER_PAGE).map((person, n) => personSection(person, skip + n + 1));
   return [
-    heading(counted(answer.people.length, "group"), "Each seems to be one person. If one is wrong, tick some clips and sort them."),
+    heading(
+      counted(answer.people.length, "group"),
+      "Each seems to be one person. If one is wrong, tick some clips and sort them.",
+    ),
     panel,
     answer.people.length ? await Promise.all(sections) : noClips(),
     pager(answer.people.length, PER_PAGE),

@@ -3,7 +3,6 @@
 import { go, link, params } from "./address.js";
 import { pictureUrl } from "./api.js";
 import { button, el, fill, heading, icon, note } from "./dom.js";
-import { counted } from "./text.js";
 import { heldPicture, isStanding, pictureGone } from "./upload.js";
 
 const SMALLEST_SIDE_PX = 4;
@@ -20,15 +19,20 @@ export function boxInAddress() {
 function leadFor({ screenshot }) {
   if (!screenshot) return "Drag a box around them, from head to feet.";
   const found = screenshot.boxes.length;
-  const advice = found ? `${counted(found, "person", "people")} in it. Click the right one, or` : "nobody to be found in it. Please";
-  return ["This is the view of ", el("bdi", {}, screenshot.camera), `, with ${advice} drag a box around them.`];
+  const advice =
+    [
+      "Nobody was found in it, so drag a box around them.",
+      "One person was found in it. For anyone else, drag a box around them.",
+    ][found] ?? `${found} people were found in it. Click the right one, or drag a box around them.`;
+  return ["This is the view of ", el("bdi", {}, screenshot.camera), `. ${advice}`];
 }
 
 export async function pictureView() {
   const picture = await heldPicture(params().get("picture") ?? "none");
   if (!picture) return [heading("Which person?"), pictureGone()];
   const { width, height } = picture;
-  let box = boxInAddress();
+  const found = picture.screenshot?.boxes ?? [];
+  let box = boxInAddress() ?? (found.length === 1 ? found[0] : null);
 
   const search = (chosen) => go(link("/search", { box: chosen.join(",") }, params()));
   const place = (node, [x, y, w, h]) => {
@@ -36,11 +40,21 @@ export async function pictureView() {
     Object.assign(node.style, { left, top, width: across, height: down });
     return node;
   };
-  const offered = (picture.screenshot?.boxes ?? []).map((found, n) =>
-    place(button({ class: "offer", "aria-label": `Person ${n + 1}`, onclick: () => search(found) }, el("span", {}, `${n + 1}`)), found),
+  const offered = found.map((offer, n) =>
+    place(
+      button(
+        { class: "offer", "aria-label": `Person ${n + 1}`, onclick: () => search(offer) },
+        el("span", {}, `${n + 1}`),
+      ),
+      offer,
+    ),
   );
   const [drawn, advice] = [el("div", { class: "drawn" }), el("div")];
-  const searchButton = button({ class: "primary", onclick: () => search(box) }, icon("search"), "Search for this person");
+  const searchButton = button(
+    { class: "primary", onclick: () => search(box) },
+    icon("search"),
+    "Search for this person",
+  );
   const label = "The picture. Arrow keys move the box, Shift and arrows size it, Enter searches.";
   const image = el("img", { src: pictureUrl(picture.id), alt: "", draggable: "false" });
   const frame = el("div", { class: "frame", tabindex: 0, role: "group", "aria-label": label }, image, drawn, offered);
@@ -50,7 +64,12 @@ export async function pictureView() {
     box = chosen && Math.min(chosen[2], chosen[3]) >= SMALLEST_SIDE_PX ? chosen : null;
     drawn.hidden = searchButton.disabled = !box;
     if (box) place(drawn, box);
-    fill(advice, box && !isStanding(box[2], box[3]) && note("This box is wider than a standing person. Background misleads the search."));
+    fill(
+      advice,
+      box &&
+        !isStanding(box[2], box[3]) &&
+        note("This box is wider than a standing person. Background misleads the search."),
+    );
   }
 
   let corner = null;
@@ -74,8 +93,10 @@ export async function pictureView() {
     if (!ARROWS[event.key] || event.altKey) return;
     event.preventDefault();
     const [right, down] = ARROWS[event.key].map((sign) => sign * Math.ceil(KEY_STEP * Math.max(width, height)));
-    const [x, y, w, h] = box ?? [0.45 * width, 0.25 * height, Math.min(0.5 * width, 0.2 * height), 0.5 * height].map(Math.round);
-    if (event.shiftKey) show([x, y, clamp(w + right, SMALLEST_SIDE_PX, width - x), clamp(h + down, SMALLEST_SIDE_PX, height - y)]);
+    const [x, y, w, h] =
+      box ?? [0.45 * width, 0.25 * height, Math.min(0.5 * width, 0.2 * height), 0.5 * height].map(Math.round);
+    if (event.shiftKey)
+      show([x, y, clamp(w + right, SMALLEST_SIDE_PX, width - x), clamp(h + down, SMALLEST_SIDE_PX, height - y)]);
     else show([clamp(x + right, 0, width - w), clamp(y + down, 0, height - h), w, h]);
   });
 

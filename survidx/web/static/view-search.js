@@ -3,7 +3,7 @@
 import { FILTERS, changed, go, here, link, only, params } from "./address.js";
 import { clipsWithIds, cropUrl, get, pictureUrl } from "./api.js";
 import { card, grid, growingGrid, timeOf } from "./cards.js";
-import { button, el, emptyState, heading, icon, note, svg } from "./dom.js";
+import { button, el, emptyState, heading, icon, isPhone, note, svg } from "./dom.js";
 import { downloadEvidence } from "./evidence.js";
 import { clearButton, filterPanel, isFiltered } from "./filters.js";
 import { counted, fullDay, length, seconds, sentence, span } from "./text.js";
@@ -16,12 +16,16 @@ const [TOP, MAX_TOP] = [100, 1000];
 const OTHERS_SHOWN = 14;
 const STANDINGS = { picked: "Your pick", same: "Confirmed", different: "Ruled out" };
 
-const inTimeOrder = (clips) => clips.toSorted((a, b) => (seconds(a.start) || Infinity) - (seconds(b.start) || Infinity) || 0);
+const inTimeOrder = (clips) =>
+  clips.toSorted((a, b) => (seconds(a.start) || Infinity) - (seconds(b.start) || Infinity) || 0);
 
 /** The answer, sorted into sightings, less likely matches and those ruled out. */
 async function find() {
   const top = Number(params().get("top")) || TOP;
-  const answer = await get("query", changed(only(params(), [...FILTERS, "picture", "box", "clip", "wearing"]), { top }));
+  const answer = await get(
+    "query",
+    changed(only(params(), [...FILTERS, "picture", "box", "clip", "wearing"]), { top }),
+  );
   const differentIds = new Set([...answer.different, ...params().getAll("not")]);
   const [picked, ruledOut] = await Promise.all([params().getAll("clip"), [...differentIds]].map(clipsWithIds));
   const standings = new Map([
@@ -40,14 +44,22 @@ async function find() {
     others: open.filter((match) => !match.likely),
     isCutShort: answer.matches.length === top && answer.matches.at(-1).likely,
     notes: answer.notes,
-    toCard: (clip) => card(clip, { badge: badgeFor(clip, standings.get(clip.id)), actions: verdictActions(clip, standings.get(clip.id), sameIds) }),
+    toCard: (clip) =>
+      card(clip, {
+        badge: badgeFor(clip, standings.get(clip.id)),
+        actions: verdictActions(clip, standings.get(clip.id), sameIds),
+      }),
   };
 }
 
 function badgeFor(match, standing) {
   if (standing) return { kind: standing, text: STANDINGS[standing] };
   const word = match.likely ? (params().has("wearing") ? "Fits" : "Likely") : "Unlikely";
-  return { kind: match.likely ? "likely" : "unlikely", text: `${word} ${match.score.toFixed(2)}`, title: "A score from 0 to 1" };
+  return {
+    kind: match.likely ? "likely" : "unlikely",
+    text: `${word} ${match.score.toFixed(2)}`,
+    title: "A score from 0 to 1",
+  };
 }
 
 function portrait(picture) {
@@ -57,19 +69,33 @@ function portrait(picture) {
     const image = svg("image", { href: pictureUrl(picture.id), width, height, preserveAspectRatio: "none" });
     const cut = svg("svg", { viewBox: box.join(" "), width: box[2], height: box[3] }, image);
     const href = link("/picture", { play: null }, params());
-    return el("a", { class: "portrait", href }, svg("svg", { viewBox: `0 0 ${box[2]} ${box[3]}` }, cut), el("span", {}, "Adjust"));
+    return el(
+      "a",
+      { class: "portrait", href },
+      svg("svg", { viewBox: `0 0 ${box[2]} ${box[3]}` }, cut),
+      el("span", {}, "Adjust"),
+    );
   }
   const [first] = params().getAll("clip");
-  return first && el("div", { class: "portrait" }, el("img", { src: cropUrl(first), alt: "The person you are looking for" }));
+  return (
+    first && el("div", { class: "portrait" }, el("img", { src: cropUrl(first), alt: "The person you are looking for" }))
+  );
 }
 
 function summary({ likely, picked, sightings, isCutShort }) {
   const isByWords = params().has("wearing");
   if (!likely.length) {
     const title = isByWords ? "Nobody fits those words well" : "No likely match";
-    return heading(title, `They may not appear ${picked.length ? "anywhere else " : ""}in ${isFiltered() ? "this part of " : ""}the footage.`);
+    return heading(
+      title,
+      `They may not appear ${picked.length ? "anywhere else " : ""}in ${isFiltered() ? "this part of " : ""}the footage.`,
+    );
   }
-  const count = (isCutShort ? "At least " : "") + (isByWords ? counted(likely.length, "clip fits", "clips fit") : counted(likely.length, "likely match", "likely matches"));
+  const count =
+    (isCutShort ? "At least " : "") +
+    (isByWords
+      ? counted(likely.length, "clip fits", "clips fit")
+      : counted(likely.length, "likely match", "likely matches"));
   if (isByWords) return heading(count, "Many people dress alike. Press “Same” on the right one to follow them.");
   const timed = inTimeOrder(sightings).filter((clip) => clip.start);
   const cameras = counted(new Set(sightings.map((clip) => clip.camera)).size, "camera");
@@ -77,23 +103,32 @@ function summary({ likely, picked, sightings, isCutShort }) {
 }
 
 function tools({ sightings }, isRoute) {
-  const tab = (label, order, isOn) => el("a", { href: here({ order, play: null }), "aria-current": isOn && "true", "data-key": label }, label);
+  const tab = (label, order, isOn) =>
+    el("a", { href: here({ order, play: null }), "aria-current": isOn && "true", "data-key": label }, label);
   const title = `Video, a report and checksums of these ${counted(sightings.length, "clip")}`;
   return el(
     "div",
     { class: "tools" },
-    sightings.some((clip) => clip.start) && el("div", { class: "tabs" }, tab("Best first", null, !isRoute), tab("Route", "time", isRoute)),
-    button({ class: "primary", title, onclick: () => downloadEvidence(sightings) }, icon("download"), `Download evidence (${sightings.length})`),
+    sightings.some((clip) => clip.start) &&
+      el("div", { class: "tabs" }, tab("Best first", null, !isRoute), tab("Route", "time", isRoute)),
+    button(
+      { class: "primary", title, onclick: () => downloadEvidence(sightings) },
+      icon("download"),
+      `${isPhone() ? "Evidence" : "Download evidence"} (${sightings.length})`,
+    ),
   );
 }
 
 function route({ sightings, toCard }) {
   const stops = inTimeOrder(sightings).map((clip, n, all) => {
     const before = all[n - 1];
-    const waitS = before?.start && clip.start ? seconds(clip.start) - seconds(before.start) - before.duration_s : null;
+    const waitS = before?.start && clip.start ? seconds(clip.start) - seconds(before.start) : null;
     const isNewDay = clip.start && clip.start.slice(0, 10) !== before?.start.slice(0, 10);
-    const since = waitS === null ? "" : waitS > 0 ? `${length(waitS)} later` : "meanwhile";
-    const label = [el("strong", {}, clip.start ? timeOf(clip) : "No time"), el("span", { class: "muted" }, isNewDay ? fullDay(clip.start) : since)];
+    const since = waitS === null ? "" : waitS >= 1 ? `${length(waitS)} later` : "meanwhile";
+    const label = [
+      el("strong", {}, clip.start ? timeOf(clip) : "No time"),
+      el("span", { class: "muted" }, isNewDay ? fullDay(clip.start) : since),
+    ];
     return el("li", {}, el("div", { class: "stop-label" }, label), toCard(clip));
   });
   return el("ol", { class: "grid route" }, stops);
@@ -106,7 +141,9 @@ async function results(found, isRoute) {
     found.notes.map((text) => note(sentence(text))),
     sightings.length > 0 && (isRoute ? route(found) : grid(sightings.map(toCard))),
     canFetchMore && button({ class: "more", onclick: () => go(here({ top: MAX_TOP })) }, "Look for more"),
-    !sightings.length && !others.length && emptyState("There are no clips to compare with", isFiltered() && clearButton()),
+    !sightings.length &&
+      !others.length &&
+      emptyState("There are no clips to compare with", isFiltered() && clearButton()),
     others.length > 0 && [
       el("h2", {}, found.likely.length ? "Less likely" : "The nearest, though probably someone else"),
       await growingGrid(others, (some) => some.map(toCard), OTHERS_SHOWN, 2 * OTHERS_SHOWN),
@@ -119,7 +156,9 @@ async function results(found, isRoute) {
 export async function searchView(overview) {
   const picture = params().has("picture") && (await heldPicture(params().get("picture")));
   if (picture === null) {
-    const byClips = params().has("clip") && el("a", { href: here({ picture: null, box: null }) }, "Go on with the confirmed clips alone");
+    const byClips =
+      params().has("clip") &&
+      el("a", { href: here({ picture: null, box: null }) }, "Go on with the confirmed clips alone");
     return [heading("Search"), pictureGone(), el("p", { class: "aside" }, byClips)];
   }
   const isByWords = params().has("wearing");
@@ -129,7 +168,13 @@ export async function searchView(overview) {
   const words = isByWords && wordsForm(params().get("wearing"), (wearing) => go(here({ wearing })));
   try {
     const [found, isRoute] = [await finding, params().get("order") === "time"];
-    const bar = el("div", { class: "bar" }, portrait(picture), summary(found), found.sightings.length > 0 && tools(found, isRoute));
+    const bar = el(
+      "div",
+      { class: "bar" },
+      portrait(picture),
+      summary(found),
+      found.sightings.length > 0 && tools(found, isRoute),
+    );
     return [bar, words, panel, await results(found, isRoute)];
   } catch (error) {
     return [heading("This search did not work"), note(error.message, "error"), words, panel];

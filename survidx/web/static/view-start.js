@@ -5,13 +5,23 @@ import { el, field, form, heading, icon } from "./dom.js";
 import { chooser } from "./upload.js";
 import { momentForms } from "./view-moment.js";
 
-const way = (name, title, ...content) => el("section", { class: `panel way ${name}` }, el("h2", {}, icon(name), title), content);
+const way = (name, title, ...content) =>
+  el("section", { class: `panel way ${name}` }, el("h2", {}, icon(name), title), content);
 
 export const wordsForm = (value, onWords) =>
   form(
     ({ wearing }) => onWords(wearing.trim()),
     { class: "row" },
-    field("They wore", el("input", { name: "wearing", value, required: true, placeholder: "red top, dark trousers", "data-key": "wearing" })),
+    field(
+      "They wore",
+      el("input", {
+        name: "wearing",
+        value,
+        required: true,
+        placeholder: "red top, dark trousers",
+        "data-key": "wearing",
+      }),
+    ),
     el("button", {}, "Search"),
   );
 
@@ -30,14 +40,28 @@ export async function startView(overview) {
       { class: "ways" },
       way("picture", "I have a picture", dropZone),
       overview.last_footage && way("clock", "I know when it happened", momentForms(overview)),
-      way("shirt", "I know what they wore", wordsForm("", (wearing) => go(link("/search", { wearing })))),
+      way(
+        "shirt",
+        "I know what they wore",
+        wordsForm("", (wearing) => go(link("/search", { wearing }))),
+      ),
     ),
-    el("p", { class: "muted aside" }, "None of these? ", el("a", { href: "/browse" }, "Browse all clips"), " until you spot them."),
+    el(
+      "p",
+      { class: "muted aside" },
+      "None of these? ",
+      el("a", { href: "/browse" }, "Browse all clips"),
+      " until you spot them.",
+    ),
   ];
 }
 
 export const noIndexView = (overview) => [
   heading("There is no index yet", "Point survidx at your recordings, in a terminal:"),
-  el("pre", { class: "panel" }, `survidx ingest /path/to/recordings --index '${overview.index.replaceAll("'", "'\\''")}'`),
+  el(
+    "pre",
+    { class: "panel" },
+    `survidx ingest /path/to/recordings --index '${overview.index.replaceAll("'", "'\\''")}'`,
+  ),
   el("p", { class: "muted" }, "Leave this page open. It carries on by itself as soon as the first clips are ready."),
 ];
