@@ -12,12 +12,11 @@ from survidx.vision.descriptor import Floats
 
 Ints = NDArray[np.integer]
 
-ROUNDS = 12
-SETTLED = 0.97  # the share of the guesses' weight that, once it repeats, ends the rounds early
+ROUNDS = 16  # unless the guesses repeat sooner; late rounds change few of them, yet still pay
 DIMENSIONS = 96
 MAX_PARTNERS = 6  # of one clip; without a limit, look-alikes pull each other in round after round
 SHRINKAGE = 0.2
-CAUTION = 2.0  # more shrinkage for each dimension per link
+CAUTION = 1.5  # more shrinkage for each dimension per link
 MIN_WEIGHT = 0.01
 
 
@@ -28,14 +27,13 @@ def sharpen(points: Floats, camera: Ints, taught: Ints, apart: Ints) -> Floats:
     """
     width = points.shape[1]
     projection = np.eye(width, min(width, DIMENSIONS), dtype=np.float32)
-    before = np.empty(0, np.int64)
+    before: Ints = np.empty((0, 2), np.int64)
     for _ in range(ROUNDS):
         guessed, weights = guess_links(unit(points[: len(camera)] @ projection), camera, apart)
         links, weights = np.vstack([guessed, taught]), np.append(weights, np.ones(len(taught)))
-        keys = links @ [len(camera), 1]
-        if weights[np.isin(keys, before)].sum() >= SETTLED * weights.sum():
+        if np.array_equal(links, before):
             break
-        projection, before = _fit(points, links, weights), keys
+        projection, before = _fit(points, links, weights), links
     return projection
 
 
@@ -67,7 +65,8 @@ def guess_links(vectors: Floats, camera: Ints, apart: Ints) -> tuple[Ints, Float
 def _fit(points: Floats, links: Ints, weights: Floats) -> Floats:
     # With fewer links than dimensions a metric could learn each by heart, the wrong ones too.
     rca = RCA(SHRINKAGE + CAUTION * points.shape[1] / len(links), DIMENSIONS)
-    rca.fit(points, np.arange(len(points)))
+    unlinked = np.delete(np.arange(len(points)), links.ravel())
+    rca.fit(points[unlinked], unlinked)
     for start in range(0, len(links), 4096):
         pairs = links[start : start + 4096]
         rca.partial_fit(points[pairs.ravel()], np.arange(len(pairs)).repeat(2), weights[start : start + 4096])

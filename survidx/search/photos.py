@@ -55,7 +55,7 @@ def _best_cut(model: Model, image: Image, origin: Reading) -> Image:
     cuts = [image, *(_cut(image, *cut) for cut in CUTS)]
     readings = [Reading(row, origin.camera, origin.cast) for row in _describe(model, cuts, origin.cast)]
     cosines = _best_cosines(model, readings)
-    cosines[0] += LUCK
+    cosines[0] += 2 * LUCK  # the user's own cut stands unless another is clearly better
     return cuts[int(cosines.argmax())]
 
 
