@@ -43,7 +43,7 @@ def preview(stretch: Stretch, out_path: str | Path) -> Extraction:
         probe = stretch.parts[0].probe
         scale = _WIDTH_PX / max(probe.width, probe.height)
         size = 2 * max(1, round(probe.width * scale / 2)), 2 * max(1, round(probe.height * scale / 2))
-        spans = [(time_s - TICK_S, time_s + TICK_S) for time_s in times_s]
+        spans = [(time_s - TICK_S, time_s + 2 * TICK_S) for time_s in times_s]
         for time_s, picture in Footage(stretch.parts, threads=1).read(spans):
             if time_s in masks:
                 mask = np.asarray(cv2.imdecode(np.frombuffer(masks[time_s], np.uint8), cv2.IMREAD_GRAYSCALE))

@@ -16,6 +16,7 @@ STRIPES = 6
 _MIN_SHARP_OUTLINE = 0.4  # light and cloud shadows fade out; things end at an edge
 _GHOST_EDGE_RATIO = 1.5
 _MIN_PATTERN_PIXELS = 200
+_FAINT_SLOPE = 40
 _SAME_PATTERN = 0.6  # correlation of gradients
 _SHADOW_WEIGHT = 0.3
 _MAX_BLOBS = 60  # more is a blizzard; the largest are kept
@@ -124,6 +125,8 @@ def _is_see_through(evidence: Evidence, where: tuple[slice, slice], shape: NDArr
         np.concatenate([slope[inside > 0] for slope in cv2.spatialGradient(planes[1][where])], dtype=np.float32)
         for planes in (evidence.picture, evidence.scene)
     )
+    # Strong edges are tamed, or one person would outweigh the wide pool of light that they stand in.
+    now, before = now / (np.abs(now) + _FAINT_SLOPE), before / (np.abs(before) + _FAINT_SLOPE)
     return bool(now @ before > _SAME_PATTERN * np.sqrt((now @ now) * (before @ before)))
 
 

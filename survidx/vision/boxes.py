@@ -51,7 +51,7 @@ def travel(before: Rect, after: Rect) -> float:
     return math.hypot(sorted((left, 0, right))[1], sorted((top, 0, bottom))[1])
 
 
-def edges_touched(rect: Rect, size: tuple[int, int]) -> list[int]:
+def edges_touched(rect: Rect, size: Size) -> list[int]:
     """Which sides, by their place in a `Rect`, lie on the edge of a picture of this width and height."""
     margins = rect[0], rect[1], size[0] - rect[2], size[1] - rect[3]
     return [side for side, margin in enumerate(margins) if margin < 2]

@@ -1,47 +1,28 @@
 """Join pieces into routes across crossings and occlusions, where colour and motion leave no doubt."""
 
-import bisect
-import math
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from survidx.vision import boxes, kind, likeness
+from survidx.vision.boxes import Rect, Size
+from survidx.vision.links import MAX_COST, Link, find_links
 from survidx.vision.pieces import Piece
 from survidx.vision.routes import Route, trace
 
-_MAX_HIDDEN_S = 3.0
-_MAX_TWICE_S = 0.45
-_MAX_APART_S = 1.0
-_MAX_IN_GROUP_S = 40.0
-_MAX_GROUPS_SEARCHED = 60
-_GROUP_BULK = 1.45
+_GROUP_BULK = 1.45  # in areas of one person
 _MIN_SIGHTINGS = 2  # a piece seen less often is only passed through
-_MAX_COST = 6.5  # of colour and motion together; higher mixes people, lower splits visits
 _MIN_MARGIN = 0.5  # by which a link must beat its rivals
 
 
-@dataclass(frozen=True, eq=False)
-class _Link:
-    """The chance that one piece goes on as another."""
-
-    before: Piece
-    after: Piece
-    via: tuple[Piece, ...]
-    motion_cost: float
-    is_sure: bool  # nobody else came near, so that colour has no say
-
-
-def join(pieces: Sequence[Piece], size: tuple[int, int]) -> list[Route]:
-    """`pieces` are in order of their start; `size` is that of the working picture."""
+def join(pieces: Sequence[Piece], size: Size, light_switches_s: Sequence[float]) -> list[Route]:
+    """The routes of real things. `pieces` are in order of their start; `size` is that of the working picture."""
     if not pieces:
         return []
     bulk = likeness.bulks(pieces, size)
     singles = [p for p in pieces if len(p.blobs) >= _MIN_SIGHTINGS and not _is_group(p, bulk)]
-    chosen = _choose(list(_links(singles, size)), singles)
+    chosen = _choose(list(find_links(singles, size, light_switches_s)), singles)
     members = Counter(group for link in chosen.values() for group in link.via)
     continued = {link.after for link in chosen.values()}
     chains = []
@@ -99,108 +80,29 @@ def _is_explained(chain: Sequence[Piece], routes: Sequence[Route]) -> bool:
     return False
 
 
-def _share_within(rect: boxes.Rect, other: boxes.Rect) -> float:
+def _share_within(rect: Rect, other: Rect) -> float:
     other = boxes.padded(other, 0.05 * boxes.height(other))
     return boxes.overlap(rect, other) * min(1.0, 1.5 * boxes.area(other) / boxes.area(rect))
 
 
-def _links(singles: Sequence[Piece], size: tuple[int, int]) -> Iterator[_Link]:
-    starts_s, alone = [piece.times_s[0] for piece in singles], set(singles)
-    entries = {piece: _motion(piece, 0) for piece in singles}
-    for before in singles:
-        end_s, leaving = before.times_s[-1], _motion(before, -1)
-        ways, has_left = _ways_through_groups(before, alone), _heads_out(before.rect, leaving[1], size)
-        reunion = _reunion(before)
-        # Passing a post, somebody shows on both of its sides for a moment.
-        from_s = end_s if before.children else max(end_s - _MAX_TWICE_S, before.times_s[len(before.blobs) // 2])
-        soon = singles[bisect.bisect_right(starts_s, from_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
-        for after in dict.fromkeys([*ways, *soon]):
-            gap_s = max(0.0, after.times_s[0] - end_s)
-            if not gap_s and (after.parents or after.times_s[-1] <= end_s):
-                continue
-            short, tall = sorted(
-                max(boxes.height(b.rect) for b in near) for near in (before.blobs[-5:], after.blobs[:5])
-            )
-            way = entries[after][0] - leaving[0]
-            misses = [math.hypot(*(way - velocity * gap_s)) / tall for velocity in (leaving[1], entries[after][1])]
-            cost = (sum(misses) / 2 / (0.2 + 0.25 * gap_s)) ** 2
-            if after in ways:
-                cost = min(cost, 2 + 0.1 * cost) + 0.1 * min(gap_s, 10)
-            else:
-                cost += 1 + 0.3 * gap_s
-            cost += 4 * max(0.0, math.log(tall / short) - 0.3 - 0.05 * gap_s)
-            if has_left and not ways.get(after):
-                cost += 4.5 + gap_s  # who comes in need not be who went out
-            is_sure = after is reunion and after in ways and not has_left
-            if is_sure or cost < _MAX_COST:
-                yield _Link(before, after, ways.get(after, ()), 0.0 if is_sure else cost, is_sure)
-
-
-def _reunion(start: Piece) -> Piece | None:
-    """The piece in which all fragments of another are soon together again, if nothing else has joined them."""
-    family, waiting = {start}, list(start.children)
-    while waiting:
-        piece = min(waiting, key=lambda piece: piece.times_s[0])
-        if piece.times_s[0] - start.times_s[-1] > _MAX_APART_S or not family.issuperset(piece.parents):
-            return None
-        family.add(piece)
-        waiting = [other for other in waiting if other is not piece]
-        if not waiting:
-            return piece if len(piece.parents) > 1 else None
-        waiting += piece.children
-    return None
-
-
-def _ways_through_groups(start: Piece, alone: set[Piece]) -> dict[Piece, tuple[Piece, ...]]:
-    """The single pieces that descend from one, each with the groups on the way."""
-    ways: dict[Piece, tuple[Piece, ...]] = {}
-    queue: deque[tuple[Piece, tuple[Piece, ...]]] = deque([(start, ())])
-    while queue and len(ways) < _MAX_GROUPS_SEARCHED:
-        piece, via = queue.popleft()
-        for child in piece.children:
-            if child not in ways and child.times_s[0] - start.times_s[-1] < _MAX_IN_GROUP_S:
-                ways[child] = via
-                if child not in alone or len(child.parents) > 1 or len(child.children) > 1:
-                    queue.append((child, (*via, child)))
-    return {piece: via for piece, via in ways.items() if piece in alone}
-
-
-def _motion(piece: Piece, end: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Place and velocity at a piece's first (0) or last (-1) sighting, where its own box is often only a part."""
-    count = max(2, sum(abs(time_s - piece.times_s[end]) <= 1.1 for time_s in piece.times_s))
-    near = slice(-count, None) if end else slice(count)
-    times_s = np.array(piece.times_s[near]) - piece.times_s[end]
-    centres = np.array([boxes.centre(blob.rect) for blob in piece.blobs[near]])
-    weights = np.array([blob.pixels for blob in piece.blobs[near]], float) ** 2
-    weights /= weights.sum()
-    mean_s, mean = weights @ times_s, weights @ centres
-    velocity = (weights * (times_s - mean_s)) @ centres / (weights @ (times_s - mean_s) ** 2 + 1e-3)
-    return mean - velocity * mean_s, velocity
-
-
-def _heads_out(rect: boxes.Rect, velocity: NDArray[np.float64], size: tuple[int, int]) -> bool:
-    outward = np.concatenate([-velocity, velocity])
-    return any(outward[side] > 0.15 * boxes.height(rect) for side in boxes.edges_touched(rect, size))
-
-
-def _choose(links: list[_Link], singles: Sequence[Piece]) -> dict[Piece, _Link]:
+def _choose(links: list[Link], singles: Sequence[Piece]) -> dict[Piece, Link]:
     """Take the clear links, pool the colours of what they join, and look again. Keyed by the earlier piece."""
-    chosen: dict[Piece, _Link] = {}
+    chosen: dict[Piece, Link] = {}
     if not links:
         return chosen
     # Kept up to date for the two ends of each chain.
     colour, other_end = likeness.colours(singles), {piece: piece for piece in singles}
     weight = {piece: float(min(len(piece.blobs), 25)) for piece in singles}
 
-    def cost(link: _Link) -> float:
-        if link.is_sure:
-            return 0.0
+    def cost(link: Link) -> float:
+        if not link.colour_counts:
+            return link.motion_cost
         gap = colour[link.before] - colour[link.after]
         return link.motion_cost + float(gap @ gap) / (0.25 + 2 / weight[link.before] + 2 / weight[link.after])
 
-    for limit in np.repeat(np.linspace(_MAX_COST / 3, _MAX_COST, 5), 2):
+    for limit in np.repeat(np.linspace(MAX_COST / 3, MAX_COST, 5), 2):
         costs = {link: cost(link) for link in links}
-        rivals: defaultdict[tuple[Piece, bool], list[_Link]] = defaultdict(list)
+        rivals: defaultdict[tuple[Piece, bool], list[Link]] = defaultdict(list)
         for link in links:
             rivals[link.before, True].append(link)
             rivals[link.after, False].append(link)
@@ -229,7 +131,7 @@ def _choose(links: list[_Link], singles: Sequence[Piece]) -> dict[Piece, _Link]:
     return chosen
 
 
-def _exclude_each_other(a: _Link, b: _Link) -> bool:
+def _exclude_each_other(a: Link, b: Link) -> bool:
     """Of two links with one end in common, whether the other ends were in view at once, and so are two people."""
     one, other = (a.after, b.after) if a.before is b.before else (a.before, b.before)
     return one.times_s[0] <= other.times_s[-1] and other.times_s[0] <= one.times_s[-1]

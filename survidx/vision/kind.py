@@ -4,6 +4,7 @@ import numpy as np
 
 from survidx.vision import boxes
 from survidx.vision.blobs import Blob
+from survidx.vision.boxes import Rect, Size
 from survidx.vision.routes import Route
 
 _MIN_DURATION_S = 0.75, 1.75  # for the largest things and the smallest
@@ -11,7 +12,7 @@ _MIN_SIGHTINGS = 3
 _MAX_SWERVE = 0.4  # from one picture to the next, in its own sizes
 
 
-def is_real(route: Route, size: tuple[int, int]) -> bool:
+def is_real(route: Route, size: Size) -> bool:
     """Things last, and get somewhere along a smooth path. Insects and rain dart about; leaves and clocks stay."""
     times_s, rects = route.times_s[route.is_seen], route.rects[route.is_seen]
     if len(times_s) < _MIN_SIGHTINGS or sum(blob.stir > 0.15 for blob in route.blobs) < _MIN_SIGHTINGS - 1:
@@ -34,13 +35,13 @@ def is_vehicle_like(blob: Blob) -> bool:
     return boxes.width(blob.rect) > 1.4 * boxes.height(blob.rect) and blob.pixels > 0.55 * boxes.area(blob.rect)
 
 
-def is_upright(rect: boxes.Rect, size: tuple[int, int]) -> bool:
+def is_upright(rect: Rect, size: Size) -> bool:
     """Taller than wide. Somebody close by, whose head or legs are out of the picture, may be a little wider."""
     is_cut_off = not {1, 3}.isdisjoint(boxes.edges_touched(rect, size))
     return boxes.height(rect) > (0.8 if is_cut_off else 1.1) * boxes.width(rect)
 
 
-def is_person(route: Route, size: tuple[int, int]) -> bool:
+def is_person(route: Route, size: Size) -> bool:
     """Often upright. Sightings at the left and right edge count for little: there, anything is narrow."""
     rects = [blob.rect for blob in route.blobs]
     weights = [boxes.height(r) * (1 if {0, 2}.isdisjoint(boxes.edges_touched(r, size)) else 0.05) for r in rects]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.vision.blobs import STRIPES
+from survidx.vision.boxes import Size
 from survidx.vision.pieces import Piece
 
 _MIN_UPRIGHT = 5
@@ -13,7 +14,7 @@ _COLOUR_FLOOR = 0.1  # the least spread assumed, in square roots of a level
 _PRIOR_SIGHTINGS = 30
 
 
-def bulks(pieces: Sequence[Piece], size: tuple[int, int]) -> dict[Piece, float]:
+def bulks(pieces: Sequence[Piece], size: Size) -> dict[Piece, float]:
     """Each piece's area over that of one upright person standing at its place, for a flat ground."""
     rects = {piece: piece.rects() for piece in pieces}
     roots = {piece: np.sqrt([blob.pixels for blob in piece.blobs]) for piece in pieces}

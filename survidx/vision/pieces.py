@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from survidx.vision import boxes
 from survidx.vision.blobs import Blob, fuse
-from survidx.vision.boxes import Rect
+from survidx.vision.boxes import Rect, Size
 
 _COAST_S = 0.7  # how long a piece waits for its blob to come back
 _MIN_OVERLAP = 0.3
@@ -26,6 +26,7 @@ class Crop:
     time_s: float
     quality: float
     jpeg: bytes
+    has_colour: bool
 
 
 @dataclass(eq=False)
@@ -74,9 +75,7 @@ class Piece:
             self.has_travelled = _has_gone(self.blobs[0].rect, blob.rect, size * (1 + 3 * clutter))
 
 
-def link(
-    live: Sequence[Piece], time_s: float, blobs: Sequence[Blob], size: tuple[int, int]
-) -> tuple[list[Piece], list[Piece]]:
+def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob], size: Size) -> tuple[list[Piece], list[Piece]]:
     """Continue the live pieces with a picture's blobs. Returns those that live on, and which of them are new."""
     expected = {piece: piece.expected(time_s) for piece in live}
     claims = _claims(expected, time_s, blobs)
@@ -174,7 +173,7 @@ def _leap(piece: Piece, expected: Rect, time_s: float, blob: Blob) -> float:
     return math.dist(boxes.centre(expected), boxes.centre(blob.rect)) / reach
 
 
-def _turns_at_edge(piece: Piece, blob: Blob, size: tuple[int, int]) -> bool:
+def _turns_at_edge(piece: Piece, blob: Blob, size: Size) -> bool:
     """Whether a blob that was leaving the picture comes back, which is as often somebody else coming in."""
     for side in boxes.edges_touched(boxes.union(each.rect for each in piece.blobs[-3:]), size):
         depths = [(1 if side < 2 else -1) * each.rect[side - 2] for each in [*piece.blobs[-10:], blob]]

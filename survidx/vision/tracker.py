@@ -1,5 +1,6 @@
 """From a camera's pictures, one after the other, to its tracks."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from survidx.vision.routes import Route, side_by_side
 
 Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in the working picture
 
-HOLD_S = 60.0  # what rests for longer is scenery: a moved chair, a parcel
+_HOLD_S = 60.0  # what rests for longer is scenery: a moved chair, a parcel
 _PARKED_S = 5.0  # a car becomes scenery sooner, so that people are seen in front of it
 _APPARITION_S = 0.9  # what turns up from nowhere and does not stir for this long is a lamp or a ghost
 _MAX_GAP_S = 3.0  # no track crosses a longer gap in the footage
@@ -29,8 +30,8 @@ class Tracker:
         self._live: list[Piece] = []
         self._runs: list[list[Piece]] = []  # the pieces of each unbroken run of pictures
         self._first_s = self._last_s = 0.0  # of the present run
-        self._colour_times_s: list[float] = []
-        self._scene_has_colour: list[bool] = []
+        self._light_switches_s: list[float] = []
+        self._scene_colour = -math.inf, True  # when it was last judged, and whether it has any
 
     @property
     def is_idle(self) -> bool:
@@ -46,31 +47,33 @@ class Tracker:
         settled = [piece for piece in self._live if self._has_settled(piece)]
         self._live = [piece for piece in self._live if piece not in settled]
         is_steady = sight.light_change < SUDDEN_LIGHT and not sight.is_blinded
+        if not is_steady:
+            self._light_switches_s.append(time_s)
+        if self._live and (not is_steady or time_s - self._scene_colour[0] > 1):
+            self._scene_colour = time_s, crops.has_colour([sight.picture[:, ::4, ::4].transpose(1, 2, 0).copy()])
+        extents = {piece: boxes.union([piece.blobs[-1].extent, piece.expected(time_s)]) for piece in self._live}
         self.background.learn(
             sight,
             time_s - self._last_s,
-            held=[piece.blobs[-1].extent for piece in self._live if _deserves_holding(piece, is_steady)],
-            travellers=[piece.blobs[-1].extent for piece in self._live if piece.has_travelled],
+            held=[extent for piece, extent in extents.items() if _deserves_holding(piece, is_steady)],
+            travellers=[extent for piece, extent in extents.items() if piece.has_travelled],
             settled=[piece.blobs[-1] for piece in settled],
         )
         self._last_s = time_s
         for piece in self._live:
             if piece.times_s[-1] == time_s:
                 self._take_crop(piece, sight, cut)
-        if self._live and (not self._colour_times_s or time_s - self._colour_times_s[-1] >= 2):
-            self._colour_times_s.append(time_s)
-            self._scene_has_colour.append(crops.has_colour([sight.picture[:, ::4, ::4].transpose(1, 2, 0).copy()]))
 
     def finish(self, width: int, height: int) -> tuple[tuple[Track, ...], tuple[tuple[int, int], ...]]:
         """The tracks that reach time 0, boxed in a frame of this size, and the pairs seen side by side."""
-        routes = [route for pieces in self._runs for route in join(pieces, self._size)]
+        routes = [route for pieces in self._runs for route in join(pieces, self._size, self._light_switches_s)]
         routes = [route for route in routes if route.times_s[-1] >= 0 and route.crops]
         routes.sort(key=lambda route: (route.times_s[0], *route.rects[0]))
         return tuple(self._track(route, (width, height)) for route in routes), side_by_side(routes)
 
     def _has_settled(self, piece: Piece) -> bool:
         is_parked = kind.is_vehicle_like(piece.blobs[-1]) and piece.blobs[-1].stir < 0.002
-        if piece.resting_s > (_PARKED_S if is_parked else HOLD_S):
+        if piece.resting_s > (_PARKED_S if is_parked else _HOLD_S):
             return True
         was_standing = piece.times_s[0] == self._first_s and boxes.height(piece.rect) > 1.2 * boxes.width(piece.rect)
         came_from_nowhere = not (piece.has_travelled or was_standing)
@@ -87,7 +90,8 @@ class Tracker:
         is_crowded = any(boxes.overlap(rect, other.rect) > 0.1 for other in self._live if other is not piece)
         image = cut(boxes.shifted(boxes.with_air(rect), *sight.shake))
         quality = (0.5 if is_cut_off else 1) * (0.4 if is_crowded else 1)
-        piece.crops.append(Crop(time_s, quality, crops.encode_crop(image)))
+        has_colour = self._scene_colour[1] or crops.has_colour([image])
+        piece.crops.append(Crop(time_s, quality, crops.encode_crop(image), has_colour))
 
     def _track(self, route: Route, frame: Size) -> Track:
         rows = [
@@ -95,11 +99,8 @@ class Tracker:
             for time_s, rect in zip(route.times_s.tolist(), route.rects.tolist(), strict=True)
         ]
         chosen = _choose_crops(route)
-        moments = np.searchsorted(self._colour_times_s, [crop.time_s for crop in chosen], side="right") - 1
-        has_colour = 2 * sum(self._scene_has_colour[moment] for moment in moments) >= len(chosen)
-        has_colour = has_colour or crops.has_colour(crops.decode_crop(crop.jpeg) for crop in chosen)
         is_person = kind.is_person(route, self._size)
-        return Track(np.array(rows, np.float32), tuple(crop.jpeg for crop in chosen), is_person, has_colour)
+        return Track(np.array(rows, np.float32), tuple(crop.jpeg for crop in chosen), is_person, chosen[0].has_colour)
 
 
 def _deserves_holding(piece: Piece, is_light_steady: bool) -> bool:
@@ -109,14 +110,16 @@ def _deserves_holding(piece: Piece, is_light_steady: bool) -> bool:
 
 
 def _choose_crops(route: Route) -> list[Crop]:
-    """The unobstructed crops, spread over the route, and the best first."""
+    """The unobstructed crops, spread over the route, and the best first. They are all in colour or all grey."""
+    coloured = [crop for crop in route.crops if crop.has_colour]
+    offered = coloured if 4 * len(coloured) >= len(route.crops) else [c for c in route.crops if not c.has_colour]
     heights = route.rects[:, 3] - route.rects[:, 1]
     scores = []
-    for crop in route.crops:
+    for crop in offered:
         nearby = heights[np.abs(route.times_s - crop.time_s) < 2.5]
         height, usual = float(np.interp(crop.time_s, route.times_s, heights)), planes.middle(nearby)
         scores.append((crop.quality * min(height / usual, usual / height) ** 3, height))
     best = max(fit for fit, _ in scores)
     good = [number for number, (fit, _) in enumerate(scores) if fit >= 0.65 * best]
     spread = [good[i] for i in np.unique(np.linspace(0, len(good) - 1, crops.MAX_CROPS).round().astype(int))]
-    return [route.crops[number] for number in sorted(spread, key=lambda n: -scores[n][0] * scores[n][1])]
+    return [offered[number] for number in sorted(spread, key=lambda n: -scores[n][0] * scores[n][1])]
