@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from survidx.errors import DamagedIndexError, IndexBusyError, SurvidxError, UnreadableFileError, UsageError
     from survidx.jobs.check import Checked, check
     from survidx.jobs.clips import clips, crops
-    from survidx.jobs.evaluate import Evaluation, Scores, evaluate
-    from survidx.jobs.exhibits import Exhibit
-    from survidx.jobs.export import Export, export, export_matches
+    from survidx.jobs.evaluation.evaluate import Evaluation, Scores, evaluate
+    from survidx.jobs.evaluation.labelling import TruthRow
+    from survidx.jobs.evidence.exhibits import Exhibit
+    from survidx.jobs.evidence.export import Export, export, export_matches
     from survidx.jobs.forget import forget
     from survidx.jobs.ingest import ingest
-    from survidx.jobs.labelling import TruthRow
     from survidx.jobs.people import Person, people
     from survidx.jobs.query import Answer, Match, query
     from survidx.jobs.reading import Clip
@@ -38,10 +38,10 @@ _NAMES_IN = {
     "errors": "DamagedIndexError IndexBusyError SurvidxError UnreadableFileError UsageError",
     "jobs.check": "Checked check",
     "jobs.clips": "clips crops",
-    "jobs.exhibits": "Exhibit",
-    "jobs.export": "Export export export_matches",
-    "jobs.evaluate": "Evaluation Scores evaluate",
-    "jobs.labelling": "TruthRow",
+    "jobs.evidence.exhibits": "Exhibit",
+    "jobs.evidence.export": "Export export export_matches",
+    "jobs.evaluation.evaluate": "Evaluation Scores evaluate",
+    "jobs.evaluation.labelling": "TruthRow",
     "jobs.forget": "forget",
     "jobs.ingest": "ingest",
     "jobs.people": "Person people",

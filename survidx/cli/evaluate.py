@@ -39,7 +39,7 @@ def evaluate(
     Example:
       survidx evaluate sample_videos/truth.csv --across-cameras --plot purity.png
     """
-    from survidx.jobs.plot import plot_path, write_plot
+    from survidx.jobs.evaluation.plot import plot_path, write_plot
 
     out = None if plot is None else plot_path(plot, truth)
     with progress() as show:

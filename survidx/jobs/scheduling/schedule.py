@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from survidx.errors import SurvidxError, UsageError
-from survidx.jobs import _scheduler_text as text
+from survidx.jobs.scheduling import units as text
 
 Scheduler = Literal["systemd", "cron", "other"]
 

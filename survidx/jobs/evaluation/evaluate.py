@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError, UsageError
-from survidx.jobs.labelling import Labels, TruthRow, label
+from survidx.jobs.evaluation.labelling import Labels, TruthRow, label
+from survidx.jobs.evaluation.truth import read_truth
 from survidx.jobs.reading import OpenIndex, open_index, reads_segments
 from survidx.jobs.text import counted
-from survidx.jobs.truth import read_truth
 from survidx.records import Method, OnProgress, PathLike, Progress
 
 DEPTH = 1000  # a right clip that is ranked lower counts as never found

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError, UnreadableFileError
-from survidx.jobs.footage import Footage, Shelf
-from survidx.jobs.playback import outline
+from survidx.jobs.evidence.playback import outline
+from survidx.jobs.evidence.shelf import Footage, Shelf
 from survidx.jobs.reading import Clip, OpenIndex
 from survidx.jobs.text import length
 from survidx.media.excerpt import copy_streams, write_playable

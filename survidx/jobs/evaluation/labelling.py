@@ -10,7 +10,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from survidx.jobs.truth import Sighting
+from survidx.jobs.evaluation.truth import Sighting
 from survidx.records import Recording
 from survidx.store.index import Index
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError
-from survidx.jobs.footage import Shelf
+from survidx.jobs.evidence.shelf import Shelf
 from survidx.jobs.reading import open_index, reads_segments
 from survidx.media.excerpt import write_playable
 from survidx.records import Image, PathLike

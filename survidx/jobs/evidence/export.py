@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 
 from survidx.errors import SurvidxError, UnreadableFileError, UsageError
-from survidx.jobs import bundle
-from survidx.jobs.exhibits import Exhibit, make_exhibit
-from survidx.jobs.footage import Shelf
+from survidx.jobs.evidence import bundle
+from survidx.jobs.evidence.exhibits import Exhibit, make_exhibit
+from survidx.jobs.evidence.report import Asked, Entry, report_html, table_csv
+from survidx.jobs.evidence.shelf import Shelf
 from survidx.jobs.query import query
 from survidx.jobs.reading import Clip, OpenIndex, open_index, reads_segments
-from survidx.jobs.report import Asked, Entry, report_html, table_csv
 from survidx.jobs.subject import ImageSource, name_of, person_in
 from survidx.records import Box, Method, OnProgress, PathLike, Progress
 from survidx.search.filters import Filter, camera_number, span_utc_s, zone_of

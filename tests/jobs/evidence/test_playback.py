@@ -5,8 +5,8 @@ from support import ids, record_walk
 from synthetic import Scene, across, person
 
 import survidx
-from survidx.jobs import playback
-from survidx.jobs.playback import playable
+from survidx.jobs.evidence import playback
+from survidx.jobs.evidence.playback import playable
 
 WALK = across(person(1, top="red", bottom="blue"), 2.5, 9.5)
 SCENE = Scene([WALK])

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from survidx.errors import SurvidxError, UsageError
-from survidx.jobs.evaluate import Evaluation
+from survidx.jobs.evaluation.evaluate import Evaluation
 from survidx.jobs.outputs import writable
 from survidx.jobs.text import counted
 from survidx.records import PathLike

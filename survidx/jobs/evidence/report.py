@@ -11,9 +11,9 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from survidx.jobs._report_style import STYLE
-from survidx.jobs.bundle import SOURCE_SUMS, SUMS
-from survidx.jobs.exhibits import Exhibit
+from survidx.jobs.evidence.bundle import SOURCE_SUMS, SUMS
+from survidx.jobs.evidence.exhibits import Exhibit
+from survidx.jobs.evidence.report_style import STYLE
 from survidx.jobs.query import Match
 from survidx.jobs.reading import Clip
 from survidx.jobs.text import clock_time, counted, length, position, printable

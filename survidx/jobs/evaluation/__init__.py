@@ -1,0 +1,1 @@
+"""Score an index against a ground truth."""

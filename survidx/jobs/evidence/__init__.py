@@ -1,0 +1,1 @@
+"""Video to watch or to hand over: playback and export."""

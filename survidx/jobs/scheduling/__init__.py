@@ -1,0 +1,1 @@
+"""The nightly run, in systemd or cron."""
