@@ -13,6 +13,7 @@ from survidx.vision.background import Background
 
 _MAX_STRETCH = 1.4  # viewers show 4:3 footage at 16:9, and the reverse
 _OUTLINE_SIZE = 80, 56
+_BLURS_PX = 0.8, 1.0, 1.2, 1.5
 _SAME_SCENE = 0.5  # the correlation of edges
 
 
@@ -28,10 +29,11 @@ def find_people(picture_bgr: Image, backdrops: Sequence[Image]) -> list[Box] | N
         return None
     backdrop = shaped[int(np.argmax(likeness))]
     size = 8 * max(2, backdrop.shape[1] // 8), 8 * max(2, backdrop.shape[0] // 8)
-    # Blurring hides that the two have been scaled and compressed differently.
-    scene, picture = (
-        np.asarray(cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (3, 3), 0.7), np.uint8)
-        for image in (backdrop, picture_bgr)
+    # The two have been scaled and compressed differently; blur the picture until it is as soft as the scene.
+    scene = _blurred(cv2.resize(backdrop, size, interpolation=cv2.INTER_AREA), _BLURS_PX[0])
+    shrunk = cv2.resize(picture_bgr, size, interpolation=cv2.INTER_AREA)
+    picture = max(
+        (_blurred(shrunk, blur) for blur in _BLURS_PX), key=lambda each: float(_detail(each) @ _detail(scene))
     )
     # Seen twice, the picture stands still, which is when things that have left the scene are told from people.
     background = Background([scene], Detection())
@@ -41,6 +43,15 @@ def find_people(picture_bgr: Image, backdrops: Sequence[Image]) -> list[Box] | N
     rects = [blob.rect for blob in background.look(picture).blobs if kind.is_upright(blob.rect, size)]
     rects.sort(key=boxes.area, reverse=True)
     return [boxes.to_box(boxes.with_air(rect), size, (width, height)) for rect in rects]
+
+
+def _blurred(image: NDArray[Any], sigma_px: float) -> Image:
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma_px), np.uint8)
+
+
+def _detail(image_bgr: Image) -> NDArray[Any]:
+    detail = cv2.Laplacian(image_bgr[..., 1], cv2.CV_32F).ravel()
+    return np.asarray(detail / (np.linalg.norm(detail) + 1e-6))
 
 
 def _edges(image_bgr: Image) -> NDArray[Any]:

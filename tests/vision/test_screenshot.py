@@ -24,6 +24,11 @@ def test_people_are_boxed_largest_first_in_any_light(camera):
         )
 
 
+def test_edges_are_not_offered_when_the_backdrop_is_softer_than_the_picture():
+    soft = backdrop(Scene(effects=[lambda frame, _: cv2.resize(frame, (336, 248))]))
+    assert len(find_people(Scene(WALKS).frame(2), [soft])) == 2
+
+
 def test_a_car_and_somebody_who_is_only_in_the_backdrop_are_not_offered():
     stale = backdrop(Scene([Walk(person(3, top="navy"), [(0, 0.9, 0.9), (9, 0.9, 0.9)])]))
     assert find_people(Scene([Walk(Car(), [(0, 0.35, 0.7), (9, 0.35, 0.7)])]).frame(1), [stale]) == []
