@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -60,16 +61,17 @@ class Background:
             self._watched[boxes.window((x * columns, y * rows, (x + w) * columns, (y + h) * rows))] = 0
         self._free = self._outside([])
 
-        alike = [picture for picture in pictures if typical_difference(picture, pictures[0]) < SUDDEN_LIGHT]
-        pictures = [light.match(picture, pictures[0]) for picture in (alike if len(alike) >= 3 else pictures)]
+        is_alike = [typical_difference(picture, pictures[0]) < SUDDEN_LIGHT for picture in pictures]
+        pictures = [light.match(picture, pictures[0]) for picture in pictures]
         self._is_grainy = np.median([planes.grain(picture, pictures[0]) for picture in pictures]) >= _GRAIN
         pictures = [self._smoothed(picture) for picture in pictures]
-        self._mean, self._restless = opening.consensus(pictures)
+        alike = list(compress(pictures, is_alike))
+        self._mean, self._restless = opening.consensus(alike if len(alike) >= 3 else pictures)
         self._lessons = 0
-        # The consensus holds whoever stood longest; a sample from when they were away shows them to be a ghost.
+        # The consensus holds whoever stood longest; a sample from when they were away shows that they have left.
         for self._previous in pictures:
             sight = self._compare(self._previous, self._scene(), (0.0, 0.0), 0.0)
-            self._absorb(sight, sight.ghosts, self._free)
+            self._absorb(sight, [ghost for ghost in sight.ghosts if ghost.has_left], self._free)
         self._previous = pictures[0]
 
     def image(self) -> Image:
@@ -144,5 +146,6 @@ class Background:
             stirring = cv2.compare(stir, threshold, cv2.CMP_GT)
             evidence = Evidence(picture, scene, mask, solid, sharp, stirring, restless)
             blobs = find_blobs(evidence, self._detection.min_height * len(mask))
-        things, ghosts = [b for b in blobs if not b.is_ghost], [b for b in blobs if b.is_ghost]
+        ghosts = [blob for blob in blobs if blob.is_light or blob.has_left]
+        things = [blob for blob in blobs if blob not in ghosts]
         return Sight(picture, shake, scene, light_change, stir, threshold, restless, mask, things, ghosts, is_blinded)

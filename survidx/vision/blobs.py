@@ -43,7 +43,8 @@ class Blob:
     stir: float  # the share of its pixels that differ from the picture before
     clutter: float  # the share that lies where the scene never keeps still
     colour: NDArray[np.float32]  # (STRIPES, 3): mean BGR from head to foot
-    is_ghost: bool = False  # nothing is there: the background is out of date
+    is_light: bool  # nothing is there: the background shows through
+    has_left: bool  # nothing is there: the background holds something that has gone
 
 
 def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
@@ -60,8 +61,8 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         shape = np.zeros((bottom - top, right - left), np.uint8)
         cv2.drawContours(shape, stack, -1, 255, cv2.FILLED, offset=(-left, -top))
         stir, clutter = (cv2.mean(mask[where], shape)[0] / 255 for mask in (evidence.stirring, evidence.restless))
-        is_ghost = _is_see_through(evidence, where, shape)
-        is_ghost = is_ghost or (stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence))
+        is_light = _is_see_through(evidence, where, shape)
+        has_left = stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence)
         filled = _column_heights(shape)
         body = _without_shadow(filled, _column_heights(shape & evidence.solid[where]))
         for columns in _split(filled, body) if clutter < 0.3 else [body]:  # leaves make valleys too
@@ -70,7 +71,7 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
                 figure = shape[rows[0] : rows[-1] + 1, columns]
                 box = left + columns.start, top + int(rows[0]), left + columns.stop, top + int(rows[-1]) + 1
                 colour = _stripes(evidence.picture[:, box[1] : box[3], box[0] : box[2]], figure) * exposure
-                blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, clutter, colour, is_ghost))
+                blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, clutter, colour, is_light, has_left))
     return blobs
 
 

@@ -72,7 +72,7 @@ class Piece:
             self.rest = time_s, blob.rect
         if not self.has_travelled and len(self.blobs) > 2:
             clutter = max(self.blobs[0].clutter, blob.clutter)
-            self.has_travelled = _has_gone(self.blobs[0].rect, blob.rect, size * (1 + 3 * clutter))
+            self.has_travelled = _has_gone(self.blobs[0].rect, blob.rect, size * (3 if clutter > 0.6 else 1))
 
 
 def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob], size: Size) -> tuple[list[Piece], list[Piece]]:

@@ -45,7 +45,7 @@ class Tracker:
         self._live, born = link(self._live, time_s, sight.blobs, self._size)
         self._runs[-1] += born
         settled = [piece for piece in self._live if self._has_settled(piece)]
-        self._live = [piece for piece in self._live if piece not in settled]
+        self._live = [piece for piece in self._live if piece not in settled and not _has_gone(piece, time_s, sight)]
         is_steady = sight.light_change < SUDDEN_LIGHT and not sight.is_blinded
         if not is_steady:
             self._light_switches_s.append(time_s)
@@ -78,7 +78,7 @@ class Tracker:
         was_standing = piece.times_s[0] == self._first_s and boxes.height(piece.rect) > 1.2 * boxes.width(piece.rect)
         came_from_nowhere = not (piece.has_travelled or was_standing)
         came_from_nowhere &= all(piece.blobs[0].pixels < 0.25 * parent.blobs[-1].pixels for parent in piece.parents)
-        return came_from_nowhere and piece.resting_s > _APPARITION_S and max(b.stir for b in piece.blobs[-4:]) < 0.05
+        return came_from_nowhere and piece.resting_s > _APPARITION_S and _has_kept_still(piece)
 
     def _take_crop(self, piece: Piece, sight: Sight, cut: Cutter) -> None:
         """Crops thin out as a piece grows old, and more so while it rests."""
@@ -101,6 +101,18 @@ class Tracker:
         chosen = _choose_crops(route)
         is_person = kind.is_person(route, self._size)
         return Track(np.array(rows, np.float32), tuple(crop.jpeg for crop in chosen), is_person, chosen[0].has_colour)
+
+
+def _has_kept_still(piece: Piece) -> bool:
+    """Now, and apart from its turning up, ever."""
+    stirs = [blob.stir for blob in piece.blobs]
+    return max(stirs[-4:]) < 0.05 and sum(stir > 0.15 for stir in stirs) < 4
+
+
+def _has_gone(piece: Piece, time_s: float, sight: Sight) -> bool:
+    """Whether only a ghost is left where it was. Waiting for it would keep the ghost in the background."""
+    is_unseen = piece.times_s[-1] < time_s
+    return is_unseen and any(g.has_left and boxes.overlap(g.rect, piece.rect) > 0.8 for g in sight.ghosts)
 
 
 def _deserves_holding(piece: Piece, is_light_steady: bool) -> bool:
