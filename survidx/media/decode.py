@@ -67,7 +67,7 @@ def read_pictures(
                     last_s = time_s
                     yield Picture(frame, time_s, probe.width, probe.height)
         finally:
-            log.failed_s += reader.holes_s
+            log.failed_s += reader.holes_s + reader.steps_back_s
             losses.extend(log.losses(path, probe, wanted))
     losses.extend(losses_at_the_ends(path, probe, wanted, None if keyframes_only else reader.at_s))
 

@@ -46,6 +46,7 @@ def measure_ending(path: str, container: InputContainer, stream: VideoStream, fo
         is_odd = measured.duration_s > counted_s + LONGEST_PAUSE_S or _steps_back(stream, counted_s, measured)
     else:
         is_odd = measured.duration_s > max(LONGEST_PAUSE_S, os.path.getsize(path) / _LEAST_BYTES_PER_S)
+        is_odd |= kind_of(container) == "matroska" and _is_stored_out_of_order(stream)
     return None if is_odd or not measured.duration_s else measured
 
 
@@ -68,13 +69,19 @@ def _steps_back(stream: VideoStream, counted_s: float, measured: Probe) -> bool:
     return any(later.timestamp < earlier.timestamp for earlier, later in pairwise(stream.index_entries))
 
 
+def _is_stored_out_of_order(stream: VideoStream) -> bool:
+    """An MKV's index is sorted by time, so a clock that was put back shows in the positions."""
+    return any(later.pos < earlier.pos for earlier, later in pairwise(stream.index_entries))
+
+
 def _measure(path: str, container: InputContainer, stream: VideoStream, found: Probe) -> Probe:
-    """Read from the present position to the end."""
+    """Read from the present position to the end. The length stays 0 if the timestamps cannot tell it."""
     kind, promised_s = kind_of(container), _promised_s(container, stream, found)
     last_times_s: deque[float] = deque(maxlen=17)
     points: list[tuple[float, int]] = []
     point_s, is_settled, has_keyframe, ends_torn = 0.0, False, False, False
-    for time_s, packet in PacketReader(container, stream, found):
+    reader = PacketReader(container, stream, found)
+    for time_s, packet in reader:
         ends_torn = packet.is_corrupt
         if not packet.is_discard:
             last_times_s.append(time_s)
@@ -85,7 +92,7 @@ def _measure(path: str, container: InputContainer, stream: VideoStream, found: P
                     points.append((time_s, packet.pos or 0))
                     point_s, is_settled, has_keyframe = time_s, False, False
             has_keyframe |= is_settled and packet.is_keyframe
-    if not last_times_s:
+    if not last_times_s or reader.steps_back_s:
         return found
     last_frame_s = spacing_s(sorted(last_times_s)[-6:]) if len(last_times_s) > 3 else None
     duration_s = round(max(last_times_s) + min(last_frame_s or found.frame_s, max(2.0, found.frame_s)), 6)

@@ -22,6 +22,7 @@ _MAX_ERRORS_IN_A_ROW = 100
 _WORTH_SEEKING_S = 10.0
 LONGEST_PAUSE_S = 3500.0  # a longer step forward is a clock being set, not a pause in recording
 _LONGEST_DROPOUT_S = 60.0  # the same where the stream goes on without a keyframe
+_JITTER_S = 0.5  # a keyframe that steps back further is a clock being set
 
 
 class Timed(NamedTuple):
@@ -94,7 +95,7 @@ class Reckoner:
     def _is_jump(self, time_s: float, is_keyframe: bool) -> bool:
         step_s = time_s - self._stamped_s
         if step_s < 0:  # reordered frames step back a little, but never keyframes
-            return step_s < -(0.5 if is_keyframe else max(1.0, 17 * self._frame_s))
+            return step_s < -(_JITTER_S if is_keyframe else max(1.0, 17 * self._frame_s))
         step_s = time_s - self._newest_s
         if self._is_wall_clock and is_keyframe:
             return abs(step_s - 3600) < 5 or step_s > 86_400  # daylight saving begins, or the date is set
@@ -112,6 +113,7 @@ class PacketReader:
         self._sought_s = 0.0
         self.at_s = 0.0  # the time of the packet last read
         self.holes_s: list[float] = []  # where the demuxer passed over damage without a word
+        self.steps_back_s: list[float] = []  # where an MKV's clock was put back, hiding the frames that follow
         self._packets = self._read(0.0)
 
     def __iter__(self) -> Iterator[Timed]:
@@ -180,6 +182,8 @@ class PacketReader:
                     packet = _undiscarded(packet) if packet.is_discard else packet
                 if self._kind == "matroska" and before and self._is_hole(before, Timed(time_s, packet)):
                     self.holes_s.append(before.time_s + probe.frame_s)
+                if self._kind == "matroska" and before and packet.is_keyframe and time_s < before.time_s - _JITTER_S:
+                    self.steps_back_s.append(before.time_s)
                 before = Timed(time_s, packet)
             yield Timed(time_s, packet)
 

@@ -135,6 +135,34 @@ def test_a_clock_that_is_set_mid_file_does_not_make_it_last_for_days(tmp_path, m
     assert seen(path) == (truth(steady(32)), [])
 
 
+def mkv_put_back(count, from_frame, back_s, **settings):
+    """No muxer writes this, so the times of clusters (a keyframe each) and of their index entries are patched."""
+    options = {"cluster_time_limit": "1800", "write_crc32": "0", **settings}
+    times_s = steady(from_frame, from_s=20) + steady(count - from_frame, from_s=20.125 + from_frame / 4)
+    data = film_bytes(times_s, muxer="matroska", muxer_options=options)
+    for time_s in times_s[from_frame::8]:
+        written, wanted = (round(at_s * 1000).to_bytes(2) for at_s in (time_s, time_s - back_s))
+        assert b"\xe7\x82" + written in data
+        for element in b"\xe7\x82", b"\xb3\x82":
+            data = data.replace(element + written, element + wanted)
+    return data
+
+
+@pytest.mark.parametrize("settings", [{}, {"live": "1"}])
+@pytest.mark.parametrize(("from_frame", "back_s"), [(64, 5), (128, 15)])
+def test_an_mkv_whose_clock_is_put_back_loses_no_frame(tmp_path, from_frame, back_s, settings):
+    path = save(tmp_path / "cam.mkv", mkv_put_back(160, from_frame, back_s, **settings))
+    assert seen(path) == (truth(steady(160)), [])
+    assert seen(path, [(38, 39)]) == (truth(steady(160))[152:156], [])
+
+
+@pytest.mark.parametrize(("count", "is_all_read"), [(64, True), (24, False)])
+def test_mkv_files_joined_end_to_end_are_all_read_or_else_reported(tmp_path, count, is_all_read):
+    halves = [film_bytes(steady(count), muxer="matroska", first=first) for first in (0, count)]
+    frames, losses = seen(save(tmp_path / "cam.mkv", b"".join(halves)))
+    assert (frames, bool(losses)) == (truth(steady(2 * count if is_all_read else count)), not is_all_read)
+
+
 def test_fragments_whose_clock_restarts_are_all_read(tmp_path):
     init, fragments = films.pieces(steady(24))
     frames, losses = seen(save(tmp_path / "cam.mp4", init + b"".join(fragments * 2)))
