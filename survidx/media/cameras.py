@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from survidx.media.patterns import DAY_FOLDERS
+from survidx.media.patterns import DAY_FOLDERS, MONTHS
 
 UNNAMED = "camera"
 
@@ -12,7 +12,10 @@ _MARKS = " -_.,()[]@#"
 _PLAIN_WORD = re.compile(
     r"(?:vid(?:eo)?|mov(?:ie)?|img|pxl|mvi|dsc[fn]?|gopr|g[hx]|hiv|rec(?:ord(?:ing|ed)?)?|clip|file|part|seg(?:ment)?"
     r"|chunk|out(?:put)?|capture|export(?:ed)?|event|motion|alarm|alert|normal|continuous|manual|schedule|timer"
-    r"|footage|backup|copy|incomplete|mp4(?:record)?|dav|h26[45]|dcim|\d{3}media|stream|to|at|am|pm|utc|gmt|dst)s?\d*"
+    r"|footage|backup|copy|incomplete|mp4(?:record)?|dav|h26[45]|dcim|\d{3}media|stream|to|at|am|pm|utc|gmt|dst"
+    r"|index|playlist|person|people|human|vehicle|animal|incident|test|morning|noon|afternoon|evening|night|day"
+    r"|week)s?\d*|md|today|yesterday|weekend|(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun"
+    rf"|{'|'.join(MONTHS)}|january|february|march|april|june|july|august|(?:septem|octo|novem|decem)ber"
     r"|cam(?:era)?|\d+(?:p|fps)?|\d+x\d+",
     re.IGNORECASE,
 )
@@ -22,7 +25,11 @@ _CHANNEL = re.compile(
 _SERIAL = re.compile(r"(?=.*\d)[0-9a-f]{4,}|(?=(?:.*\d){3})\w{6,}|[a-z]\d{3,}|[a-z]", re.IGNORECASE)
 _STREAM = re.compile(r"(?:^|[-_. ])(?:main|(sub|extra(?=\d)))(?:[-_ ]?stream)?\d?$", re.IGNORECASE)
 _WORD_GAP = re.compile(f"[{re.escape(_MARKS)}]+")
-_DATED = re.compile(r"20\d\d(?:[-_.]?[01]\d)?|\d\d?[-_.]\d\d?[-_.](?:20)?\d\d|\d{10}")
+_DATED = re.compile(
+    r"20\d\d(?:[-_.]?[01]\d)?|\d\d?[-_.]\d\d?[-_.](?:20)?\d\d|\d{10}|[12]\d[01]\d[0-3]\d|\d{4}Y\d\dM\d\dD\d\dH"
+)
+_MONTH_FOLDERS = re.compile(r"(?<=/)20\d\d/(?:0[1-9]|1[0-2])(?=/)")
+_ZONE_NAME = re.compile(r"^[-_ ]?(?:[ECMP][SD]T|[CEW]ES?T|MES?Z|[BIJ]ST|A[CEW][SD]T|NZ[SD]T)(?![A-Za-z])")
 
 
 def split_stream(name: str) -> tuple[str, bool]:
@@ -34,7 +41,7 @@ def split_stream(name: str) -> tuple[str, bool]:
 def camera_beside_time(before: str, after: str, folder: str) -> tuple[str, bool]:
     """The camera, and whether this is its sub stream, from the parts of a name around its time."""
     before, is_sub = split_stream(before.strip(_MARKS))
-    after, ends_in_sub = split_stream(after.strip(_MARKS))
+    after, ends_in_sub = split_stream(_ZONE_NAME.sub("", after).strip(_MARKS))
     is_sub |= ends_in_sub
     channel = _CHANNEL.search(after)
     if re.fullmatch(r"[-_\d]+", before):
@@ -57,10 +64,25 @@ def camera_of_undated(stem: str, folder: str) -> tuple[str, bool]:
 
 
 @lru_cache(maxsize=4096)
+def without_hour_folder(folder: str, hour: int) -> str:
+    """Below a day's folder, two digits are an hour only if the file begins in that hour; otherwise a channel."""
+    days = list(DAY_FOLDERS.finditer(folder))
+    if not days:
+        return folder
+    day_end = days[-1].end("DD")
+    rest_of_day, *below, _ = folder[day_end:].split("/")
+    if rest_of_day or len(below) > 2:
+        return folder
+    if f"{hour:02}" in below:
+        below.remove(f"{hour:02}")
+    return "/".join([folder[:day_end], "", *below, ""])  # the empty name keeps a channel from passing for an hour
+
+
+@lru_cache(maxsize=4096)
 def camera_of_folder(folder: str) -> tuple[str, bool]:
     """The nearest folder whose name is more than a date or a word for video. `folder` ends in a slash."""
     is_sub = False
-    for name in reversed(DAY_FOLDERS.sub("\0", folder).split("/")):
+    for name in reversed(_MONTH_FOLDERS.sub("", DAY_FOLDERS.sub("\0", folder)).split("/")):
         name, says_sub = split_stream(_telling_words(name.replace("\0", " ")) if "\0" in name else name)
         is_sub |= says_sub
         is_number = name.isdigit() and len(name) != 4  # as recorders number their channels

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from survidx.media.cameras import camera_beside_time, camera_of_undated, split_stream
+from survidx.media.cameras import camera_beside_time, camera_of_undated, split_stream, without_hour_folder
 from survidx.media.patterns import DAY_FOLDERS, MONTHS, TABLE, WITHIN_DAY, WITHIN_HOUR, Pattern, compile_pattern
 from survidx.records import Probe, Stamp
 
 Fields = Mapping[str, str | None]
 _DAY_S = 86_400
-_SUFFIX = re.compile(r"(?:\.(?:dav|h?26[45]|mp4|mkv|ts))?\.(?:[a-z][a-z0-9]{1,3}_?|26[45]|3gp)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"(?:\.(?:dav|h?26[45]|mp4|mkv|ts))?\.(?:[a-z][a-z0-9]{1,3}_?|26[45]|3gp|mjpeg)$", re.IGNORECASE)
 _ZONE = re.compile(r"([-+])(\d\d?)\D?(\d\d)?$")
 _AXIS_START = re.compile(rb"<StartTime>\s*([-\d]{10}T[\d:.]+)Z")
 
@@ -59,6 +59,8 @@ def stamp(path: str, root: str, probe: Probe, mtime_s: float, patterns: Sequence
             return Stamp(label, clocks_s[0] + _DAY_S / 2, False, "file-date", is_sub)
         camera = label, is_sub
         break
+    if name.lower().endswith(".m4s"):  # a piece's last digits count pieces, however few they are
+        stem = stem.rstrip("0123456789")
     label, is_sub = camera or camera_of_undated(stem, folder)
     return Stamp(label, fallback.clock_s, fallback.clock_is_utc, fallback.source, is_sub)
 
@@ -107,6 +109,8 @@ def _camera(fields: Fields, folder: str) -> tuple[str, bool]:
         camera, is_sub = split_stream(named)
         camera = camera or named
     else:
+        if fields.get("hh") and not fields.get("zone"):
+            folder = without_hour_folder(folder, _hour(fields))
         camera, is_sub = camera_beside_time(fields.get("before") or "", fields.get("after") or "", folder)
     return camera, is_sub or bool(fields.get("sub"))
 
@@ -115,10 +119,8 @@ def _clocks_s(fields: Fields) -> list[float]:
     """Every real moment that the fields can mean, as `Stamp.clock_s`."""
     if epoch := fields.get("epoch"):
         return [float(epoch) / (1000 if len(epoch) == 13 and epoch.isdigit() else 1)]
-    hour, minute, second = (int(fields.get(key) or 0) for key in ("hh", "mm", "ss"))
-    if (half := fields.get("ampm")) and hour <= 12:
-        hour = hour % 12 + (12 if half[0] in "pP" else 0)
-    shift_s = int(fields.get("fraction") or 0) / 1000
+    hour, minute, second = _hour(fields), int(fields.get("mm") or 0), int(fields.get("ss") or 0)
+    shift_s = float(f"0.{fields.get('fraction') or 0}")
     if offset := _ZONE.search(fields.get("zone") or ""):
         shift_s -= int(offset[1] + "1") * (int(offset[2]) * 3600 + int(offset[3] or 0) * 60)
     clocks_s = set()
@@ -128,6 +130,13 @@ def _clocks_s(fields: Fields) -> list[float]:
         except ValueError:
             continue
     return sorted(clocks_s)
+
+
+def _hour(fields: Fields) -> int:
+    hour = int(fields.get("hh") or 0)
+    if (half := fields.get("ampm")) and hour <= 12:
+        return hour % 12 + (12 if half[0] in "pP" else 0)
+    return hour
 
 
 def _days(fields: Fields) -> list[tuple[int, int, int]]:

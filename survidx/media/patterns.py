@@ -47,18 +47,22 @@ _DAY, _DASHED_DAY, _TIME = "{YYYY}{MM}{DD}", "{YYYY}-{MM}-{DD}", "{hh}{mm}{ss}"
 _BEFORE, _AFTER = r"(?P<before>.*?)(?<!\d)", r"(?P<after>.*)"
 _GAP = r"(?:[-_.,T ]{1,3}| at )"
 _ZONE = r"(?P<zone>Z(?![a-z])|[ _]?(?:UTC|GMT)(?:[-+]\d\d?(?::?[034][05])?)?(?![a-z])|\+[01]\d[-:_]?[034][05](?!\d))?"
+_FRACTION = r"(?:[.,]?(?P<fraction>\d{3}|(?<=[.,])\d{6})(?!\d))?"
 _CLOCK = (
     r"(?!(?<!\d)00\d[1-46-9](?!\d))"  # 0001 is a counter
     r"(?P<hh>\d\d|\d(?=\D))(?P<mark>[-_.:h ]?){mm}(?:(?:(?P=mark)|m){ss}(?:s(?![a-z]))?"
-    r"(?:[.,]?(?P<fraction>\d{3})(?!\d))?)?(?:(?!\d)|(?=20\d{12}))(?:[ _\u202f]?{ampm}(?![a-z]))?" + _ZONE
+    + _FRACTION
+    + r")?(?:(?!\d)|(?=20\d{12}))(?:[ _\u202f]?{ampm}(?![a-z]))?"
+    + _ZONE
 )
+_TIME_ALONE = _BEFORE + r"(?=\d{6}|\d\d?[-_.:h]\d\d|(?<![^/])\d{4}$)" + _CLOCK + _AFTER
 
 # The first row that matches, and gives a real date, counts.
 TABLE = {
     "Frigate": _row(_DASHED_DAY + r"/{hh}/{camera}/{mm}\.{ss}{utc}"),
     "Frigate before 0.12": _row(r"{YYYY}-{MM}/{DD}/{hh}/{camera}/{mm}\.{ss}"),
     "ZoneMinder": _row(r"{camera}/" + _DASHED_DAY + r"/\d+/(?:\d+-video|incomplete)[^/]*"),
-    "Motion": _row(r"(?:(?P<before>\d{1,3})-)?\d{1,5}-" + _DAY + _TIME),
+    "Motion": _row(r"(?:(?P<before>\d{1,3}(?=-)|cam(?:era)?\d+(?:_\d+)?)[-_])?\d{1,5}-" + _DAY + _TIME),
     "Synology": _row(r"{camera}-?20\d{6}-\d{6}-{epoch}(?:-\d+)?"),
     "Reolink": _row(r"Rec(?:M|(?P<sub>S))\w\w_(?:DST)?" + _DAY + "_" + _TIME + r"_\d{6}_.*"),
     "Dahua export": _row(r"(?:.*_)?(?P<camera>ch\d+)_(?:main|(?P<sub>sub|extra)\d?)_" + _DAY + _TIME + r"(?:\D.*)?"),
@@ -68,8 +72,13 @@ TABLE = {
     "HiSilicon": _row(r"[AP]{YY}{MM}{DD}_" + _TIME + r"_\d{6}"),
     "Xiaomi": _row(r"(?:00|(?P<before>10))_" + _DAY + _TIME + r"_\d{14}"),
     "Xiaomi, older": _row(r"\d\dM\d\dS_{epoch}"),
+    "Yi": _row(r"{YYYY}Y{MM}M{DD}D{hh}H/{mm}M{ss}S\d*"),
     "ISO 8601 west of Greenwich": _row(
-        _BEFORE + r"{YYYY}-?{MM}-?{DD}T{hh}[-:]?{mm}[-:]?{ss}(?P<zone>-(?:0\d|1[0-2]):?[03]0)(?!\d)" + _AFTER
+        _BEFORE
+        + r"{YYYY}-?{MM}-?{DD}T{hh}[-:]?{mm}[-:]?{ss}"
+        + _FRACTION
+        + r"(?P<zone>-(?:0\d|1[0-2]):?[03]0)(?!\d)"
+        + _AFTER
     ),
     # Blue Iris, Hikvision, Shinobi, FFmpeg and most others
     "year first": _row(r"(?P<before>.*?)(?<!\d){YYYY}(?P<dash>[-_. ]?){MM}(?P=dash){DD}" + f"{_GAP}?{_CLOCK}{_AFTER}"),
@@ -86,16 +95,19 @@ TABLE = {
         + r"(?P<first>\d\d|\d(?=\D))(?P<dash>[-_.]?)(?P<second>\d\d|(?<=\D)\d(?=\D))(?P=dash)(?P<third>20\d\d|\d\d)"
         + f"{_GAP}{_CLOCK}{_AFTER}"
     ),
+    "order unknown, as a folder": _row(r"(?P<first>\d\d)[-_.](?P<second>\d\d)[-_.](?P<third>20\d\d)/" + _TIME_ALONE),
+    "day, camera and hour as folders": _row(r"{YYYY}-?{MM}-?{DD}/(?!\d\d\W){camera}/{hh}/{mm}(?:\.{ss})?"),
     "day alone": _row(_BEFORE + r"{YYYY}(?P<dash>[-_.]?){MM}(?P=dash){DD}(?!\d)" + _AFTER),
 }
 
 # A day, perhaps with an hour, as folders; and the names that then tell the rest. motionEye, Wyze and most cards.
 DAY_FOLDERS = re.compile(
-    r"(?<!\d)(?P<YYYY>20\d\d)[-_./]?(?P<MM>0[1-9]|1[0-2])[-_./]?(?P<DD>[0-3]\d)(?:[AP]M)?"
+    r"(?<!\d)(?P<YYYY>20\d\d)[-_./]?(?P<MM>0[1-9]|1[0-2]|(?<=/)[1-9](?=/))[-_./]?"
+    r"(?P<DD>[0-3]\d|(?:(?<=/\d/)|(?<=/1\d/))[1-9](?=/))(?:[AP]M)?"
     r"(?:[-_/T]?(?P<hh>[01]\d|2[0-3])(?=/))?(?!\d)",
     re.ASCII,
 )
-WITHIN_DAY = _row(_BEFORE + r"(?=\d{6}|\d\d?[-_.:h]\d\d|(?<!.)\d{4}$)" + _CLOCK + _AFTER)
+WITHIN_DAY = _row(_TIME_ALONE)
 WITHIN_HOUR = _row(r"{mm}(?:[.m]{ss}s?)?")
 
 
