@@ -70,7 +70,7 @@ def open_video(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
                 metadata_errors="replace",
             )
         except av.FFmpegError:
-            raise UnreadableFileError(path, _why_unopened(kind)) from None
+            raise UnreadableFileError(path, _why_unopened(kind, head)) from None
         except OSError as error:
             raise formats.unreadable(path, error) from None
         stack.enter_context(container)
@@ -98,7 +98,9 @@ def _read_init(path: str) -> bytes:
         return file.read(1 << 20)
 
 
-def _why_unopened(kind: str | None) -> str:
+def _why_unopened(kind: str | None, head: bytes) -> str:
+    if not any(head):
+        return "begins with only zeros: the recorder has not filled it yet, or its copy failed; if so, copy it again"
     if kind == "mov":
         return "was never finalised or is cut short (it has no index); wait until it is finished, or export it again"
     if kind:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from survidx.records import Loss, Probe
 
-DAMAGED = "the picture is damaged; copy or export the file again"
+DAMAGED = "the picture is damaged"
 _MERGE_WITHIN_S = 2.0
 _USUAL_BLIND_START_S = 5.0  # many recorders begin a file between keyframes
 
@@ -16,11 +16,11 @@ def losses_at_the_ends(
 ) -> Iterator[Loss]:
     """What the spans lack before the file's first picture and after its last. `read_to_s` is the last packet's time."""
     if probe.blind_s > _USUAL_BLIND_START_S and spans[0][0] < probe.blind_s:
-        cause = "the file begins without a keyframe; export it again from an earlier time"
+        cause = "the file begins without a keyframe"
         yield Loss(path, max(spans[0][0], 0.0), min(spans[0][1], probe.blind_s), cause)
     end_s = min(spans[-1][1], probe.duration_s)
     if read_to_s is not None and read_to_s < end_s - max(3.0, 17 * probe.frame_s):
-        cause = "reading stopped early; check the disk, or copy the file again"
+        cause = "reading stopped early, as on a failing disk"
         yield Loss(path, max(read_to_s, spans[0][0]), end_s, cause)
     if probe.damage and spans[-1][1] >= probe.duration_s:
         yield Loss(path, probe.duration_s, probe.duration_s + probe.missing_s, probe.damage)

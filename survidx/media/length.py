@@ -18,7 +18,7 @@ from survidx.media.packets import LONGEST_PAUSE_S, PacketReader, demux
 from survidx.records import Probe
 
 SEEK_POINT_EVERY_S = 60.0
-CUT_SHORT = "the file is cut short; copy or export it again"
+CUT_SHORT = "the file is cut short"
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _TS_SYNC = 0x47
 _SETTLING_S = 5.0  # after a jump to a byte, timestamps can be trusted again this much later

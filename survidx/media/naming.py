@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -29,7 +30,8 @@ def stamp(path: str, root: str, probe: Probe, mtime_s: float, patterns: Sequence
     whether the user pointed at the disk, the camera's folder or the file.
     """
     path = os.path.abspath(path if path.startswith(root) else os.path.join(root, path))
-    folder, _, name = path.replace(os.sep, "/").rpartition("/")
+    # macOS stores an accent apart from its letter, and nobody types it so.
+    folder, _, name = unicodedata.normalize("NFC", path).replace(os.sep, "/").rpartition("/")
     folder, stem = folder + "/", _SUFFIX.sub("", name)
     fallback = (
         Stamp("", mtime_s - probe.duration_s, True, "file-date")
@@ -44,7 +46,7 @@ def stamp(path: str, root: str, probe: Probe, mtime_s: float, patterns: Sequence
         if not (clocks_s := _clocks_s(fields)):
             continue
         label, is_sub = camera or _camera(fields, folder)
-        if fields.get("block") and (start_s := _axis_start_s(folder + stem + ".xml")):
+        if fields.get("block") and (start_s := _axis_start_s(_SUFFIX.sub("", path) + ".xml")):
             return Stamp(label, start_s, True, "name", is_sub)
         if len(clocks_s) > 1:  # only the file's own date can tell day from month
             clocks_s = [clock_s for clock_s in clocks_s if abs(clock_s - fallback.clock_s) < 2 * _DAY_S]

@@ -88,6 +88,7 @@ NAMES = [
     *((f"gate/20250409_133010{tag}.mp4", "gate", WHEN) for tag in ("_person", "_Wed", " CEST", "_MD")),
     ("CAM1_07-20250409133010.mkv", "CAM1", WHEN),
     ("CAM01_1-07-20250409133010.mkv", "CAM01_1", WHEN),
+    ("Tu\u0308r/20250409_133010.mp4", "T\u00fcr", WHEN),
     ("mon1/20250409_133010.mjpeg", "mon1", WHEN),
     ("gate/2025-04-09T15:30:10.123456+02:00.mp4", "gate", WHEN + "Z"),
     ("gate/2025-04-09T08:30:10.123-05:00.mp4", "gate", WHEN + "Z"),

@@ -67,6 +67,7 @@ def test_the_larger_of_two_streams_is_read(tmp_path):
     ("name", "data", "words"),
     [
         ("a.mp4", b"", "is empty"),
+        ("a.mp4", bytes(5000), "only zeros"),
         ("a.mp4", b"Dear reader,\n" * 200, "not a video"),
         ("a.mp4", b"\0\0\0\x10ftypisom\0\0\0\0\0\0\0\0mdat" + bytes(500), "never finalised"),
         ("a.bvr", b"BLUE" + bytes(500), "Blue Iris"),
