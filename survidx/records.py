@@ -70,7 +70,8 @@ class Recording:
     sha256: str = ""  # only worked out where another file could be its copy
     copy_of: str = ""  # the path of the file that is indexed in its place
     unreadable: str = ""  # the cause and the remedy
-    stops_workers: bool = False  # it crashed or hung one, so it is not tried again until it changes
+    lost_runs: int = 0  # in which it crashed or hung a worker
+    first_mtime_ns: int | None = None  # its date before it was copied to another disk
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ def preview(
     index: options.Index = None,
     as_json: options.Json = False,
 ) -> None:
-    """Draw motion, ignored areas and tracks on a video, to tune settings.
+    """Draw a video's motion and tracks, to tune the settings.
 
     \b
     Example:

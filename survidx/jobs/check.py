@@ -99,12 +99,12 @@ def _repair(writer: Writer, checked: Checked) -> Checked:
 
     build = writer.begin([] if folder.sources_file in broken else folder.read_sources(), previous)
     if folder.sources_file in broken:
-        remembered = {
-            r.root: Source(r.root, r.camera, r.timezone, r.is_crops) for r in build.recordings if r.is_present
-        }
+        away = {fault.path for fault in build.source_faults}
+        used = (r for r in build.recordings if r.is_present or r.root in away)
+        remembered = {r.root: Source(r.root, r.camera, r.timezone, r.is_crops) for r in used}
         build.sources = list(remembered.values())
         folder.write_sources(list(remembered.values()))
-    build.give_up_lost_segments()
+    build.accept_losses()
     build.scan(writer.workers)
     build.extract(writer.workers)
     rebuilt = build.publish()

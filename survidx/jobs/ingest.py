@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import takewhile
 
 from survidx.errors import SurvidxError, UnreadableFileError, UsageError
-from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, lies_within, workers_for, writing
+from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, workers_for, writing
 from survidx.media.discover import refuse_url
 from survidx.media.zones import find_zone
 from survidx.pipeline.placing import checked_settings
-from survidx.pipeline.scan import first_footage
+from survidx.pipeline.scan import first_footage, lies_within, nearest_source
 from survidx.records import OnProgress, PathLike, Source
 from survidx.search.filters import Moment, span_of
 from survidx.store.folder import IndexFolder
@@ -60,14 +60,9 @@ def ingest(
             raise SurvidxError(f"{refusals[0]}{others}")
         with writing(folder, "ingest", local, wait, on_progress) as writer:
             previous = writer.published()
-            sources = {source.path: source for source in folder.read_sources()}
-            for source in asked:
-                before = sources.get(source.path, source)
-                sources[source.path] = replace(
-                    source, camera=camera or before.camera, timezone=timezone or before.timezone
-                )
-            build = writer.begin(list(sources.values()), previous)
-            folder.write_sources(list(sources.values()))
+            sources = _merged(folder.read_sources(), asked)
+            build = writer.begin(sources, previous)
+            folder.write_sources(sources)
             writer.update(build, scheduler=scheduler)
 
             def is_reported(fault: Fault, is_new: bool) -> bool:
@@ -76,6 +71,18 @@ def ingest(
                 return is_asked or (fault.kind != "missing" and is_new_loss(fault, is_new))
 
             return writer.summarise(build, is_reported)
+
+
+def _merged(known: list[Source], asked: list[Source]) -> list[Source]:
+    """A path at or within a source keeps that source's camera and zone, and is no new one unless it differs."""
+    sources = {source.path: source for source in known}
+    for source in asked:
+        if around := nearest_source(source.path, (other for other in known if other.crops == source.crops)):
+            source = replace(source, camera=source.camera or around.camera, timezone=source.timezone or around.timezone)
+            if replace(source, path=around.path) == around:
+                continue
+        sources[source.path] = source
+    return list(sources.values())
 
 
 def existing_path(typed: PathLike) -> str:

@@ -7,10 +7,10 @@ from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.ingest import existing_path
 from survidx.jobs.outputs import writable
 from survidx.jobs.text import position
-from survidx.jobs.writing import lies_within
 from survidx.media.probe import probe
 from survidx.pipeline import preview as drawing
 from survidx.pipeline.placing import checked_settings, place
+from survidx.pipeline.scan import nearest_source
 from survidx.records import Part, PathLike, Recording, Source, Stretch
 from survidx.store.folder import IndexFolder
 
@@ -36,8 +36,7 @@ def preview(
         raise UsageError(f"{video}: is a folder; give one of its videos")
     if target.exists() and target.suffix.lower() == ".mp4":
         raise SurvidxError(f"{target}: exists, and may be footage; delete it or choose another name")
-    known = [source for source in folder.read_sources() if lies_within(path, source.path)]
-    source = max(known, key=lambda source: len(source.path), default=Source(path))
+    source = nearest_source(path, folder.read_sources()) or Source(path)
     told, status = probe(path), os.stat(path)
     if not 0 <= from_s < told.duration_s:
         raise SurvidxError(f"{video}: it ends at {position(told.duration_s)}; give an earlier --at")

@@ -1,10 +1,10 @@
 """What the jobs that read an index share: opening it, and turning ids into rows and rows into clips."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import cache, cached_property, lru_cache, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
@@ -44,6 +44,8 @@ class Clip:
 class OpenIndex(Index):
     """An index with what its readers keep warm."""
 
+    _taught: tuple[object, Taught] | None = None
+
     @cached_property
     def ranker(self) -> "Ranker":
         from survidx.search.ranking import Ranker
@@ -51,8 +53,12 @@ class OpenIndex(Index):
         return Ranker(self.model)
 
     def taught(self) -> Taught:
-        """Read anew each time, so that a lesson counts in the very next query."""
-        return Taught.from_lessons(Feedback(self.folder).lessons(), lambda anchor: row_in(self, anchor))
+        """Read anew whenever the feedback has changed, so that a lesson counts in the very next query."""
+        identity = _identity(self.folder.feedback_file)
+        if self._taught is None or self._taught[0] != identity:
+            lessons = Feedback(self.folder).lessons()
+            self._taught = identity, Taught.from_lessons(lessons, lambda anchor: row_in(self, anchor))
+        return self._taught[1]
 
     def rows_of(self, ids: Iterable[str] | str) -> list[int]:
         """Any unique prefix of an id will do."""
@@ -99,15 +105,19 @@ class OpenIndex(Index):
 def open_index(path: PathLike | None) -> OpenIndex:
     """The index as last published. It stays open for the next call, until a newer one replaces it."""
     folder = IndexFolder.at(path)
+    return _opened(folder, _identity(folder.index_file))
+
+
+def _identity(path: Path) -> tuple[int, int, int] | None:
     try:
-        status = os.stat(folder.index_file)
+        status = path.stat()
     except FileNotFoundError:
-        return OpenIndex(folder)  # says why there is none
-    return _opened(folder, (status.st_ino, status.st_size, status.st_mtime_ns))
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @lru_cache(maxsize=1)
-def _opened(folder: IndexFolder, _identity: tuple[int, int, int]) -> OpenIndex:
+def _opened(folder: IndexFolder, _edition: object) -> OpenIndex:
     return OpenIndex(folder)
 
 

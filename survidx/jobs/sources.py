@@ -1,13 +1,17 @@
 """List the remembered sources, drop one, or follow one to another path."""
 
 import os
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
 from survidx.errors import SurvidxError, suggest
 from survidx.jobs.ingest import existing_path
-from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, lies_within, workers_for, writing
+from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, workers_for, writing
+from survidx.pipeline.placing import place
+from survidx.pipeline.scan import lies_within
 from survidx.records import OnProgress, PathLike, Recording, Source
+from survidx.settings import Settings
 from survidx.store.folder import IndexFolder
 
 
@@ -45,19 +49,35 @@ def move_source(
         with suppress(OSError):
             # Copying gives a file a new date, which is no reason to decode it again.
             if (status := os.stat(recording.path)).st_size == recording.size_bytes and not recording.is_crops:
-                return replace(recording, mtime_ns=status.st_mtime_ns)
+                first_mtime_ns = recording.first_mtime_ns or recording.mtime_ns
+                return replace(recording, mtime_ns=status.st_mtime_ns, first_mtime_ns=first_mtime_ns)
         return recording
 
     with workers_for(None) as local, writing(folder, "sources move", local, wait, on_progress) as writer:
         known = folder.read_sources()
-        moving = _sources_at(old_root, known)
-        after = {source.path: source for source in known if source not in moving}
-        after |= {moved(source.path): replace(source, path=moved(source.path)) for source in moving}
-        build = writer.begin(list(after.values()), writer.published())
-        build.recordings = [followed(r) if lies_within(r.root, old_root) else r for r in build.recordings]
+        _sources_at(old_root, known)
+        build = writer.begin(known, writer.published())
+        before = build.recordings
+        build.recordings = [followed(r) if lies_within(r.root, old_root) else r for r in before]
+        renamed = _cameras_to_keep(before, build.recordings, writer.settings)
+        after = {source.path: source for source in known if not lies_within(source.path, old_root)}
+        for source in (source for source in known if lies_within(source.path, old_root)):
+            after[moved(source.path)] = replace(
+                source, path=moved(source.path), camera=renamed.get(source.path, source.camera)
+            )
+        build.sources = list(after.values())
         folder.write_sources(list(after.values()))
         writer.update(build)
         return writer.summarise(build, is_new_loss)
+
+
+def _cameras_to_keep(before: list[Recording], after: list[Recording], settings: Settings) -> dict[str, str]:
+    """By source: the name of its only camera, where that came from a folder that is now called otherwise."""
+    names = defaultdict(set)
+    for old, new in zip(place(before, settings).values(), place(after, settings).values(), strict=True):
+        names[old.recording.root].add((old.found_camera, new.found_camera))
+    only = {root: pairs.pop() for root, pairs in names.items() if len(pairs) == 1}
+    return {root: old for root, (old, new) in only.items() if old != new}
 
 
 def _absolute(path: PathLike) -> str:

@@ -1,6 +1,5 @@
 """What the jobs that change an index share: the lock, the workers, the log of runs and the summary."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -152,7 +151,3 @@ def writing(folder: IndexFolder, job: str, workers: Workers, wait: bool, on_prog
 def is_new_loss(fault: Fault, is_new: bool) -> bool:
     """A recorder is always writing its newest file, and old damage is no news; a missing disk is, each night."""
     return fault.kind == "missing" or (is_new and fault.kind != "unfinished")
-
-
-def lies_within(path: str, root: str) -> bool:
-    return path == root or path.startswith(root.rstrip(os.sep) + os.sep)

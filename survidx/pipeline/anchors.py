@@ -69,7 +69,7 @@ class AnchorFinder:
                 seen[:, 0].min() - SAME_MOMENT_S <= track.head.end_s
                 and track.head.start_s <= seen[:, 0].max() + SAME_MOMENT_S
             ):
-                hits = agreement(seen, track.boxes(self._open_segment)) >= SAME_PLACE
+                hits = agreement(seen, track.boxes(self._open_segment), any_height=True) >= SAME_PLACE
                 if hits.any() and hits.mean() >= 0.5:
                     found.append((track, int(hits.sum())))
         return found

@@ -21,6 +21,7 @@ from survidx.records import OnProgress, Recording, Source
 from survidx.settings import Settings
 from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import damaged
 from survidx.store.index import Fault, Index
 from survidx.store.segments import Segment, StoredStretch
 from survidx.version import VERSION
@@ -48,6 +49,7 @@ class Build:
         self._published_faults = previous.faults() if previous is not None else []
         self.source_faults = [fault for fault in self._published_faults if fault.kind in ("missing", "unlisted")]
         self.extracted_s = 0.0
+        self._feedback_lines = previous.about.feedback_lines if previous is not None else 0
         self.placed: dict[str, Placed] = {}
         self._stored: list[StoredStretch] | None = None  # newest first
 
@@ -61,12 +63,12 @@ class Build:
                 known.setdefault(recording.id, recording)
         self.recordings: list[Recording] = sorted(known.values(), key=lambda recording: (recording.path, recording.id))
 
-    def give_up_lost_segments(self) -> None:
-        """Go on without them: their footage is extracted again, where it still exists."""
-        self._segments = list(reversed(self.folder.segment_names()))
+    def accept_losses(self) -> None:
+        """Go on without lost feedback and segments. Their footage is extracted again, where it still exists."""
+        self._segments, self._feedback_lines = list(reversed(self.folder.segment_names())), 0
 
     def scan(self, workers: Workers, retry_all: bool = False) -> None:
-        known = [replace(r, stops_workers=False) if retry_all and r.stops_workers else r for r in self.recordings]
+        known = [replace(r, lost_runs=0) if retry_all and r.lost_runs else r for r in self.recordings]
         self.recordings, self.source_faults = scan(self.sources, known, self.settings, workers, self._on_progress)
 
     def finish_if_unchanged(self) -> bool:
@@ -74,7 +76,7 @@ class Build:
         index = self.index
         if index is None or self.recordings != self._published_recordings:
             return False
-        if index.about.built_from != self._built_from(Feedback(self.folder)):
+        if index.about.built_from != self._built_from(self._feedback()):
             return False
         if (index.clips["start_utc_s"][:] < self._cutoff_utc_s).any():
             return False
@@ -91,7 +93,7 @@ class Build:
 
         def on_segment(stretches: list[StoredStretch]) -> None:
             nonlocal due_s
-            self._stored = [*stretches, *self._stretches()]
+            self._stretches()[:0] = stretches
             done.extend(stretches)
             self.extracted_s += sum(stretch.head.slots[-1].end_s for stretch in stretches)
             if (now_s := time.monotonic()) >= due_s and stretches[-1].head.key != todo[-1].head.key:
@@ -116,7 +118,7 @@ class Build:
 
     def publish(self) -> Index:
         placed = self.placed or place(self.recordings, self.settings)
-        feedback = Feedback(self.folder)
+        feedback = self._feedback()
         stored = self._stretches()
         kept = [s for s in standing(stored, placed) if not self._has_expired(s, s.head.slots[-1].end_s, placed)]
         finder = AnchorFinder(kept, segment_opener(self.folder))
@@ -131,10 +133,16 @@ class Build:
         # Damage on a disk that is away is not news when the disk comes back.
         away = tuple(fault.path for fault in self.source_faults if fault.kind == "missing")
         remembered = [f for f in self._published_faults if f.kind == "damaged" and f.path.startswith(away)]
-        faults = list(dict.fromkeys([*self.source_faults, *file_faults(kept, placed), *remembered]))
+        faults = list(dict.fromkeys([*self.source_faults, *file_faults(kept, placed, self._cutoff_utc_s), *remembered]))
         edition = Edition(kept, waiting, placed, feedback, faults, "" if waiting else self._built_from(feedback))
         self.index = publish(self.folder, edition, self.settings, self.index, self._cores, self._on_progress)
         return self.index
+
+    def _feedback(self) -> Feedback:
+        feedback = Feedback(self.folder)
+        if len(feedback.lines) < self._feedback_lines:
+            raise damaged(self.folder.feedback_file, "has lost lines, and should be restored from a backup")
+        return feedback
 
     def _stretches(self) -> list[StoredStretch]:
         if self._stored is None:

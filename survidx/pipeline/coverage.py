@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.pipeline.placing import Placed
-from survidx.pipeline.stretches import BACK_TO_BACK_S, Planned
+from survidx.pipeline.stretches import Planned, merged
 from survidx.store.index import COVERAGE, COVERAGE_STATES, CoverageState, Fault
 from survidx.store.segments import Damage, StoredStretch
 
 AT_THE_END_S = 3.0
+CLOCK_AHEAD_S = 366 * 86_400
 LOSSES_NAMED = 3
 
 
@@ -40,26 +41,19 @@ def coverage(
     return np.array(rows, COVERAGE)
 
 
-def merged(spans: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-    joined: list[tuple[float, float]] = []
-    for from_s, to_s in sorted(spans):
-        if joined and from_s - joined[-1][1] <= BACK_TO_BACK_S:
-            joined[-1] = joined[-1][0], max(to_s, joined[-1][1])
-        else:
-            joined.append((from_s, to_s))
-    return joined
-
-
-def file_faults(stretches: Sequence[StoredStretch], placed: Mapping[str, Placed]) -> Iterator[Fault]:
+def file_faults(
+    stretches: Sequence[StoredStretch], placed: Mapping[str, Placed], cutoff_utc_s: float
+) -> Iterator[Fault]:
     damage_in = defaultdict(list)
     for stretch in stretches:
         for damage in stretch.head.damage:
             damage_in[damage.recording_id].append(damage)
     present = [file for file in placed.values() if file.recording.is_present]
+    # A stray file dated years after it was written must not pass for the newest for ever.
+    dated = [file for file in present if file.start_utc_s < file.recording.mtime_ns / 1e9 + CLOCK_AHEAD_S]
     newest = {
-        (file.camera, file.stamp.is_sub_stream): file.recording.id
-        for file in sorted((file for file in present if file.stamp), key=lambda file: file.start_utc_s)
-        if file.stamp
+        (file.recording.root, file.camera, file.stamp and file.stamp.is_sub_stream): file.recording.id
+        for file in sorted(dated, key=lambda file: file.start_utc_s)
     }
     being_written = set(newest.values())
     for file in present:
@@ -69,8 +63,11 @@ def file_faults(stretches: Sequence[StoredStretch], placed: Mapping[str, Placed]
             continue
         if cause := recording.unreadable or _lost(recording.probe.damage, losses):
             only_the_end = all(loss.from_s >= recording.probe.duration_s - AT_THE_END_S for loss in losses)
-            is_unfinished = recording.id in being_written and only_the_end and not recording.stops_workers
+            is_unfinished = recording.id in being_written and only_the_end and not recording.lost_runs
             yield Fault(recording.path, cause, "unfinished" if is_unfinished else "damaged")
+        if file.end_utc_s + 86_400 < cutoff_utc_s < recording.mtime_ns / 1e9:
+            cause = "is new, but its time is older than retention_days; if its clock is wrong, set clock_correction_s"
+            yield Fault(recording.path, cause, "unsure-time")
         if file.time_warning:
             yield Fault(recording.path, file.time_warning, "unsure-time")
         if recording.probe.rate_is_guessed:

@@ -9,10 +9,11 @@ from survidx.errors import SurvidxError, UnreadableFileError
 from survidx.pipeline.child import OnShare, WorkerLostError
 from survidx.pipeline.digest import unused_digest
 from survidx.pipeline.placing import Placed
+from survidx.pipeline.scan import probe_call
 from survidx.pipeline.stretches import Planned
 from survidx.pipeline.tasks import extract_crops, extract_video
 from survidx.pipeline.workers import Call, Workers
-from survidx.records import Extraction, OnProgress, Part, Progress, Stretch
+from survidx.records import Extraction, OnProgress, Part, Probe, Progress, Recording, Stretch
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Damage, Slot, StoredStretch, TrackHead, WholeStretch, write_segment
 
@@ -50,13 +51,13 @@ class Extractor:
                 if held_tracks >= SEGMENT_TRACKS or held_s >= min(stored_s, SEGMENT_WORK_S):
                     closed, held = held, []
                     stored_s, held_s, held_tracks = stored_s + held_s, 0.0, 0
-                    on_segment(self._store(closed))
+                    on_segment(store(self.folder, closed, self.placed))
         except KeyboardInterrupt:
             if held:
-                self._store(held)
+                store(self.folder, held, self.placed)
             raise
         if held:
-            on_segment(self._store(held))
+            on_segment(store(self.folder, held, self.placed))
 
     def _results(self, todo: Sequence[Planned]) -> Iterator[WholeStretch]:
         # With fewer stretches than cores, the spare cores help to decode.
@@ -68,11 +69,26 @@ class Extractor:
             if isinstance(outcome, WorkerLostError):
                 self._blame(planned, outcome)
             elif not isinstance(outcome, UnreadableFileError):
-                yield self._whole(planned, outcome)
+                if not any(self._is_overwritten(slot) for slot in planned.head.own_slots):
+                    yield self._whole(planned, outcome)
             elif not self.workers.is_local and os.access(outcome.path, os.R_OK):
                 raise SurvidxError(f"{outcome.path}: a worker cannot see this file; mount it there at the same path")
-            elif os.path.exists(outcome.path) or not os.path.exists(os.path.dirname(outcome.path)):
-                self.vanished.append(outcome)  # one file alone going is only the recorder making room
+            elif os.path.exists(outcome.path) or not _holds_anything(self._recording(planned.head.slots[-1]).root):
+                self.vanished.append(outcome)  # otherwise it is only the recorder making room
+
+    def _recording(self, slot: Slot) -> Recording:
+        return self.placed[slot.recording_id].recording
+
+    def _is_overwritten(self, slot: Slot) -> bool:
+        """By other footage since the scan, which must not be stored under the old one's time."""
+        recording = self._recording(slot)
+        try:
+            if recording.is_crops or os.stat(recording.path).st_mtime_ns == recording.mtime_ns:
+                return False
+        except OSError:
+            return False  # deleted after it was read
+        (now,) = self.workers.run([(probe_call(recording, self.timeout_s), lambda _: None)])
+        return not isinstance(now, Probe) or now.opening != recording.probe.opening
 
     def _call(self, planned: Planned, slots: Sequence[Slot], threads: int) -> Call:
         files = [self.placed[slot.recording_id] for slot in slots]
@@ -96,8 +112,9 @@ class Extractor:
         for track in extraction.tracks:
             start_s, end_s = round(float(track.boxes[0, 0]), 3), round(float(track.boxes[-1, 0]), 3)
             recording_id, offset_s = planned.head.locate(start_s)
-            # The stretch before may hold the same start, so one in the lead-in is told apart.
-            start = recording_id, round(offset_s, 2), [int(side) for side in track.boxes[0, 1:]], start_s < 0
+            # Earlier stretches may hold the same start, so one in the lead-in also says whose lead-in it is.
+            seen_by = start_s < 0 and planned.head.own_slots[0][:2]
+            start = recording_id, round(offset_s, 2), [int(side) for side in track.boxes[0, 1:]], seen_by
             flags = bool(track.is_person), bool(track.has_colour)
             tracks.append(TrackHead(unused_digest(taken, *start), start_s, end_s, len(track.crops_jpeg), *flags))
         id_at = {self.placed[slot.recording_id].recording.path: slot.recording_id for slot in planned.head.slots}
@@ -114,14 +131,15 @@ class Extractor:
             head, [t.boxes for t in extraction.tracks], [t.crops_jpeg for t in extraction.tracks], backdrop
         )
 
-    def _store(self, stretches: Sequence[WholeStretch]) -> list[StoredStretch]:
-        return store(self.folder, stretches, self.placed)
-
 
 def store(folder: IndexFolder, stretches: Sequence[WholeStretch], placed: Mapping[str, Placed]) -> list[StoredStretch]:
     """A segment carries its own recordings, so that the index can be rebuilt from segments alone."""
     ids = dict.fromkeys(slot.recording_id for stretch in stretches for slot in stretch.head.slots)
     return write_segment(folder, stretches, [placed[recording_id].recording for recording_id in ids])
+
+
+def _holds_anything(folder: str) -> bool:
+    return os.path.isdir(folder) and bool(os.listdir(folder))
 
 
 class _Meter:

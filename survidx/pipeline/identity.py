@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from survidx.pipeline.digest import unused_digest
@@ -12,8 +12,6 @@ from survidx.pipeline.tasks import crop_images
 from survidx.records import Recording
 from survidx.settings import Settings
 
-SAME_START_S = 2.0
-
 
 def identify(
     unchanged: Sequence[Recording], fresh: Sequence[Recording], absent: Sequence[Recording], settings: Settings
@@ -21,20 +19,29 @@ def identify(
     """Give ids to the `fresh` files, mark copies, and keep the `absent` recordings that nothing succeeds."""
     # Nothing was indexed from an unreadable file or a copy, so there is nothing to remember.
     gone = {r.id: r for r in absent if r.probe.opening and not r.copy_of}
-    by_opening = defaultdict(list)
-    for recording in gone.values():
-        by_opening[recording.probe.opening].append(recording)
+    gone_from = {(r.path, r.probe.opening): r for r in sorted(gone.values(), key=lambda r: r.is_present)}
 
-    def inherit(new: Recording, same_path: bool) -> Recording:
-        for old in by_opening.get(new.probe.opening, ()):
-            if old.id in gone and (old.path == new.path if same_path else _is_moved(old, new, settings)):
-                del gone[old.id]
+    def heir(new: Recording, candidates: Iterable[Recording | None]) -> Recording:
+        for old in candidates:
+            if old and gone.pop(old.id, None):
                 is_same = old.version == new.version or (old.sha256 and old.sha256 == new.sha256)
-                return replace(new, id=old.id, version=old.version if is_same else new.version)
+                return replace(new, id=old.id, version=old.version if is_same else new.version, copy_of="")
         return new
 
-    present = [*unchanged, *(inherit(recording, same_path=True) for recording in fresh)]
-    present = [inherit(r, same_path=False) if r.copy_of or not r.id else r for r in present]
+    present = [*unchanged, *(heir(new, [gone_from.get((new.path, new.probe.opening))]) for new in fresh)]
+    homeless = {recording.probe.opening for recording in present if recording.copy_of or not recording.id}
+    gone_with = defaultdict(list)
+    for old in (old for old in gone.values() if old.probe.opening in homeless):
+        for trait in _traits(old, settings):
+            gone_with[old.probe.opening, trait].append(old)
+
+    def forebears(new: Recording) -> Iterator[Recording]:
+        for trait in _traits(new, settings) if gone_with else ():
+            for old in gone_with.get((new.probe.opening, trait), ()):
+                if trait[0] != "folder" or new.size_bytes > old.size_bytes:
+                    yield old
+
+    present = [heir(r, forebears(r)) if r.copy_of or not r.id else r for r in present]
     present = _with_copies_marked(present)
 
     taken = {recording.id for recording in present} | set(gone)
@@ -46,18 +53,19 @@ def identify(
     return sorted(named, key=lambda recording: (recording.path, recording.id))
 
 
-def _is_moved(old: Recording, new: Recording, settings: Settings) -> bool:
-    """Both open with the same picture, which a camera that films a test card can do all day."""
-    if new.copy_of:
-        return new.sha256 == old.sha256
-    if old.is_crops or old.version == new.version:
-        return True
-    before, now = stamp_of(old, settings), stamp_of(new, settings)
-    if before.source == "file-date":
-        same_name = os.path.basename(old.path) == os.path.basename(new.path)
-        is_finished = os.path.dirname(old.path) == os.path.dirname(new.path) and new.size_bytes > old.size_bytes
-        return same_name or is_finished
-    return abs(before.clock_s - now.clock_s) <= SAME_START_S
+def _traits(recording: Recording, settings: Settings) -> Iterator[tuple[str, object]]:
+    """What a moved file shares with its old self, besides a first picture, which a test card repeats all day."""
+    if recording.sha256:
+        yield "bytes", recording.sha256
+    if recording.copy_of:
+        return
+    yield "size and date", recording.version
+    stamp = None if recording.is_crops else stamp_of(recording, settings)
+    if stamp and stamp.source != "file-date":
+        yield from (("start", round(stamp.clock_s) + slack_s) for slack_s in (0, 1))
+    else:
+        yield "name", os.path.basename(recording.path)
+        yield "folder", os.path.dirname(recording.path)  # if larger: `incomplete.mp4`, renamed on closing
 
 
 def _with_copies_marked(recordings: Sequence[Recording]) -> list[Recording]:

@@ -60,7 +60,11 @@ def checked_settings(folder: IndexFolder) -> Settings:
 
 
 def stamp_of(recording: Recording, settings: Settings) -> Stamp:
-    return stamp(recording.path, recording.root, recording.probe, recording.mtime_ns / 1e9, settings.patterns)
+    return stamp(recording.path, recording.root, recording.probe, _written_s(recording), settings.patterns)
+
+
+def _written_s(recording: Recording) -> float:
+    return (recording.first_mtime_ns or recording.mtime_ns) / 1e9
 
 
 def place(recordings: Sequence[Recording], settings: Settings) -> dict[str, Placed]:
@@ -74,7 +78,7 @@ def place(recordings: Sequence[Recording], settings: Settings) -> dict[str, Plac
         timezone = camera.timezone or recording.timezone or settings.timezone
         zone, start_utc_s, warning = zone_named(timezone), math.nan, ""
         if told:
-            written_utc_s = recording.mtime_ns / 1e9 - recording.probe.duration_s
+            written_utc_s = _written_s(recording) - recording.probe.duration_s
             start_utc_s, warning = to_utc(told, zone, hint_utc_s=written_utc_s)
         placed[recording.id] = Placed(
             recording,

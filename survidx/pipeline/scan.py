@@ -1,7 +1,7 @@
 """Sources -> recordings: what is on the disks now, beside what was there before."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from survidx.settings import Settings
 from survidx.store.index import Fault
 
 NO_PROBE = Probe(0.0, 0, 0)
-LOST_WORKER_REMEDY = "export it again, or retry with `survidx reindex --full`"
+MAX_LOST_RUNS = 3  # one bad night may be the machine's fault and not the file's
 
 
 class Found(NamedTuple):
@@ -54,15 +54,15 @@ def scan(
                 has_footage = True
                 seen.add((found.path, source.crops))
                 # An unreadable file is tried again, since mending its permissions changes no date.
-                if before and (before.stops_workers or not before.unreadable):
+                if before and (not before.unreadable or before.lost_runs >= MAX_LOST_RUNS):
                     unchanged.append(_adopted(unclaimed.pop((*found, source.crops)), source))
                 else:
-                    fresh.append(_unprobed(found, source))
+                    fresh.append(replace(_unprobed(found, source), lost_runs=before.lost_runs if before else 0))
                 if len(seen) % 1000 == 0:
                     on_progress(Progress("Listing files", len(seen), None))
         if os.path.exists(source.path) and not has_footage and source.path not in roots_with_footage:
             faults.append(Fault(source.path, _nothing_in(source), "unlisted"))
-        elif not has_footage:
+        elif not has_footage and not any(other != source and lies_within(source.path, other.path) for other in sources):
             state = "is empty" if os.path.exists(source.path) else "is missing"
             remedy = "its clips are kept; mount its disk, or use `survidx sources move` or `survidx sources remove`"
             faults.append(Fault(source.path, f"this source {state}; {remedy}", "missing"))
@@ -93,6 +93,15 @@ def _nothing_in(source: Source) -> str:
     if source.crops:
         return "holds no images; lay them out as FOLDER/camera/clip/image, or leave out --crops"
     return "holds no video; give the folder with the recordings, or add --crops if it holds pictures of people"
+
+
+def lies_within(path: str, root: str) -> bool:
+    return path == root or path.startswith(root.rstrip(os.sep) + os.sep)
+
+
+def nearest_source(path: str, sources: Iterable[Source]) -> Source | None:
+    around = (source for source in sources if lies_within(path, source.path))
+    return max(around, key=lambda source: len(source.path), default=None)
 
 
 def is_candidate(path: str, source: Source) -> bool:
@@ -142,7 +151,7 @@ def probed(
 ) -> Iterator[Recording]:
     videos = [recording for recording in recordings if not recording.is_crops]
     yield from (recording for recording in recordings if recording.is_crops)
-    calls = ((probe_call(video.path, video.size_bytes, settings), lambda _: None) for video in videos)
+    calls = ((probe_call(video, settings.hang_timeout_s), lambda _: None) for video in videos)
     for done, (video, outcome) in enumerate(zip(videos, workers.run(calls), strict=True), 1):
         on_progress(Progress("Opening files", done, len(videos)))
         if isinstance(outcome, WorkerLostError):
@@ -153,10 +162,11 @@ def probed(
             yield replace(video, probe=outcome)
 
 
-def probe_call(path: str, size_bytes: int, settings: Settings) -> Call:
+def probe_call(video: Recording, timeout_s: float) -> Call:
     # A file without an index is read to its end, in silence.
-    return Call(probe_video, (path,), settings.hang_timeout_s * (1 + size_bytes // 10**9))
+    return Call(probe_video, (video.path,), timeout_s * (1 + video.size_bytes // 10**9))
 
 
 def given_up(recording: Recording, error: WorkerLostError) -> Recording:
-    return replace(recording, unreadable=f"{error}; {LOST_WORKER_REMEDY}", stops_workers=True)
+    remedy = f"it is tried in {MAX_LOST_RUNS} runs, and then only by `survidx reindex --full`; export it again"
+    return replace(recording, unreadable=f"{error}; {remedy}", lost_runs=recording.lost_runs + 1)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
@@ -148,18 +149,47 @@ def unfinished(planned: Sequence[Planned], stored: Sequence[StoredStretch]) -> l
 
 
 def standing(newest_first: Iterable[StoredStretch], placed: Mapping[str, Placed]) -> list[StoredStretch]:
-    """A stretch stands until a newer one covers its footage, or other files are indexed in its files' place."""
+    """A stretch stands until a newer one covers its footage, or a main stream's stretches cover its time."""
     claims, kept = _Claims(()), []
     for stretch in newest_first:
         own = stretch.head.own_slots
         if not all(slot.recording_id in placed for slot in stretch.head.slots):
             continue
-        if all(placed[slot.recording_id].passed_over for slot in own):
+        if all(placed[slot.recording_id].recording.copy_of for slot in own):
             continue
         if all(claims.reach_s(slot) is None for slot in own):
             claims.add(stretch.head)
             kept.append(stretch)
-    return kept
+    sub_streams = {stretch.head.key for stretch in kept if placed[stretch.head.slots[-1].recording_id].passed_over}
+    main_streams = defaultdict(list)
+    for stretch in (stretch for stretch in kept if sub_streams and stretch.head.key not in sub_streams):
+        camera, start_utc_s = _start(stretch.head, placed)
+        main_streams[camera].append((start_utc_s, start_utc_s + stretch.head.slots[-1].end_s))
+    covered = {camera: merged(spans) for camera, spans in main_streams.items()}
+
+    def is_doubled(head: StretchHead) -> bool:
+        camera, start_utc_s = _start(head, placed)
+        from_s, to_s = start_utc_s + BACK_TO_BACK_S, start_utc_s + head.slots[-1].end_s - BACK_TO_BACK_S
+        spans = covered.get(camera, [])
+        before = bisect_right(spans, (from_s, math.inf))
+        return before > 0 and spans[before - 1][1] >= to_s
+
+    return [stretch for stretch in kept if stretch.head.key not in sub_streams or not is_doubled(stretch.head)]
+
+
+def _start(head: StretchHead, placed: Mapping[str, Placed]) -> tuple[str, float]:
+    recording_id, offset_s = head.locate(0)
+    return placed[recording_id].found_camera, placed[recording_id].start_utc_s + offset_s
+
+
+def merged(spans: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for from_s, to_s in sorted(spans):
+        if joined and from_s - joined[-1][1] <= BACK_TO_BACK_S:
+            joined[-1] = joined[-1][0], max(to_s, joined[-1][1])
+        else:
+            joined.append((from_s, to_s))
+    return joined
 
 
 def _has_lost_footage(head: StretchHead, placed: Mapping[str, Placed]) -> bool:
@@ -186,5 +216,5 @@ class _Claims:
     def _overlapping(self, slot: Slot) -> Iterator[Slot]:
         for other in self._slots.get(slot.recording_id, ()):
             shared_s = min(slot.to_s, other.to_s) - max(slot.from_s, other.from_s)
-            if shared_s >= min(slot.to_s - slot.from_s, other.to_s - other.from_s) / 2:
+            if shared_s >= min(2, slot.to_s - slot.from_s, other.to_s - other.from_s) / 2:
                 yield other

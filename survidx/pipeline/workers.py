@@ -49,6 +49,8 @@ class Children:
             outcome = error
         except WorkerLostError as error:
             child.stop()
+            with self._lock:
+                self._alive.remove(child)
             return error
         self._idle.append(child)
         return outcome

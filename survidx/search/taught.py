@@ -48,20 +48,26 @@ class Taught:
 
     def about(self, rows: Sequence[int]) -> tuple[list[int], list[int]]:
         """The other clips taught to be the person in `rows`, and those taught not to be."""
-        if not len(rows) or not len(self.must_links) + len(self.cannot_links):
-            return [], []
-        count = 1 + max(*rows, self.must_links.max(initial=0), self.cannot_links.max(initial=0))
-        chunklet_of = Constraints(int(count), self.must_links).chunklet_of
-        is_same = np.isin(chunklet_of, chunklet_of[list(rows)])
-        opposed = self.cannot_links[is_same[self.cannot_links].any(axis=1)]
-        is_different = np.isin(chunklet_of, chunklet_of[opposed]) & ~is_same
-        return np.setdiff1d(np.flatnonzero(is_same), rows).tolist(), np.flatnonzero(is_different).tolist()
+        linked, chunklet_of = _chunklets(self.must_links, self.cannot_links, rows)
+        is_same = np.isin(chunklet_of, chunklet_of[linked.searchsorted(rows)])
+        apart = linked.searchsorted(self.cannot_links)
+        is_different = np.isin(chunklet_of, chunklet_of[apart[is_same[apart].any(axis=1)]]) & ~is_same
+        return np.setdiff1d(linked[is_same], rows).tolist(), linked[is_different].tolist()
 
 
 def row_in(index: Index, anchor: Anchor) -> int | None:
-    return index.about.taught_rows.get(anchor.id, next(iter(index.rows_with_prefix(anchor.id)), None))
+    if anchor.id in index.about.taught_rows:
+        return index.about.taught_rows[anchor.id]
+    return next(iter(index.rows_with_prefix(anchor.id)), None)
+
+
+def _chunklets(must_links: Pairs, *others: Pairs | Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.integer]]:
+    """Only the rows that occur, sorted, and the chunklet of each: an index may have a million more."""
+    linked = np.unique(np.concatenate([np.asarray(rows, np.int64).ravel() for rows in (must_links, *others)]))
+    return linked, Constraints(len(linked), linked.searchsorted(must_links)).chunklet_of
 
 
 def _between_chunklets(links: Pairs, must_links: Pairs) -> Pairs:
-    chunklet_of = Constraints(1 + int(max(links.max(initial=0), must_links.max(initial=0))), must_links).chunklet_of
-    return np.asarray(links[chunklet_of[links[:, 0]] != chunklet_of[links[:, 1]]])
+    linked, chunklet_of = _chunklets(must_links, links)
+    ends = chunklet_of[linked.searchsorted(links)]
+    return np.asarray(links[ends[:, 0] != ends[:, 1]])

@@ -86,8 +86,11 @@ class IndexFolder:
 
     def segment_names(self) -> list[str]:
         """Oldest first."""
-        files = [path for path in self.segments.glob("*.h5") if not path.name.startswith(".")]
-        return [path.stem for path in sorted(files, key=lambda path: (path.stat().st_mtime_ns, path))]
+        dated = []
+        for path in self.segments.glob("[!.]*.h5"):
+            with suppress(FileNotFoundError):  # a writer may be sweeping
+                dated.append((path.stat().st_mtime_ns, path.stem))
+        return [name for _, name in sorted(dated)]
 
     def require(self) -> "IndexFolder":
         if not (self.sources_file.exists() or self.index_file.exists() or self.segments.exists()):

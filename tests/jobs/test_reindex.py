@@ -168,3 +168,56 @@ def test_being_on_two_separate_cameras_at_a_known_time_is_a_cannot_link(tmp_path
             survidx.people(count=1, index=index)
         survidx.teach([ids(index)], index=index)  # which outranks it
     assert len(survidx.people(count=1, index=index)) == 1
+
+
+def test_a_forgotten_clip_stays_away_when_its_folder_is_renamed_beside_a_saved_copy(disk, index):
+    shutil.copy(disk / "door/2026-01-05-00-00-00.mp4", disk / "saved.mp4")
+    survidx.reindex(index=index)
+    _, *kept = ids(index)
+    survidx.forget(ids(index)[:1], index=index)
+    (disk / "door").rename(disk / "front door")
+    assert survidx.reindex(index=index).extracted_s == 0
+    assert ids(index) == kept
+
+
+def test_a_file_overwritten_during_a_run_is_not_stored_under_the_old_time(tmp_path, index):
+    ring = record_walk(tmp_path / "card/hiv00001.mp4", 1, metadata={"creation_time": "2023-01-01T10:00:00Z"})
+
+    def overwrite(progress):
+        if progress.stage == "Finding clips" and not progress.done:
+            record_walk(ring, 2, metadata={"creation_time": "2025-01-01T10:00:00Z"})
+
+    survidx.ingest(ring.parent, index=index, on_progress=overwrite)
+    survidx.reindex(index=index)
+    assert [clip.start.year for clip in survidx.clips(index=index)] == [2025]
+
+
+def test_a_sub_streams_clips_go_only_once_its_main_stream_is_indexed(tmp_path, index):
+    name = "NVR_ch1_{}_20260105100000_20260105100008.mp4"
+    survidx.ingest(record_walk(tmp_path / name.format("sub"), 1), index=index)
+    main = record_walk(tmp_path / name.format("main"), 2)
+    survidx.ingest(main, since="2026-02-01", index=index)
+    assert ["_sub_" in clip.video for clip in survidx.clips(index=index)] == [True]
+    survidx.ingest(main, index=index)
+    assert [clip.video for clip in survidx.clips(index=index)] == [str(main)]
+
+
+def test_lost_feedback_stops_the_night_until_it_is_restored_or_given_up(disk, index):
+    survidx.forget(ids(index)[:1], index=index)
+    (index / "feedback.jsonl").unlink()
+    with pytest.raises(survidx.DamagedIndexError, match="backup"):
+        survidx.reindex(index=index)
+    survidx.check(repair=True, index=index)
+    assert survidx.reindex(index=index).outcome == "unchanged"
+
+
+def test_a_guessed_time_and_a_folders_camera_survive_a_move_and_an_ingest_of_one_file(tmp_path, index):
+    os.utime(record_walk(tmp_path / "porch/VID_0001.mp4"), (1.7e9, 1.7e9))
+    survidx.ingest(tmp_path / "porch", timezone="Asia/Tokyo", index=index)
+    (before,) = survidx.clips(index=index)
+    shutil.copytree(tmp_path / "porch", tmp_path / "second disk", copy_function=shutil.copy)
+    survidx.move_source(tmp_path / "porch", tmp_path / "second disk", index=index)
+    survidx.ingest(tmp_path / "second disk/VID_0001.mp4", index=index)
+    (after,) = survidx.clips(index=index)
+    assert (after.id, after.camera, after.start.isoformat()) == (before.id, "porch", before.start.isoformat())
+    assert len(survidx.sources(index=index)) == 1

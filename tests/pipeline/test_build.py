@@ -100,8 +100,10 @@ def test_a_file_that_stops_workers_costs_that_file_only(tmp_path, index, kind):
     done = run("ingest", tmp_path / "gate", "--index", index, status=3, env=environment)
     assert f"14-00-08.mp4: {'hung' if kind == 'hang' else 'crashed'} a worker" in done.stderr
     assert len(ids(index)) == 2
-    assert "Nothing new" in run("reindex", "--index", index, env=environment).stdout
-    assert survidx.reindex(full=True, index=index).files == 3
+    if kind == "crash":
+        nights = [run("reindex", "--index", index, env=environment).stdout for _ in range(3)]
+        assert ["Nothing new" in night for night in nights] == [False, False, True]
+    assert survidx.reindex(full=kind == "crash", index=index).files == 3
 
 
 def children_of(pid):

@@ -45,3 +45,16 @@ def test_somebody_standing_for_half_a_minute_across_short_files_and_a_boundary_i
     survidx.forget([clip.id], index=index)
     survidx.reindex(full=True, index=index)
     assert survidx.clips(index=index) == []
+
+
+def test_two_lead_ins_that_see_the_same_start_give_one_clip(tmp_path, index):
+    scene, folder = Scene([across(person(1), 22, 47)]), tmp_path / "gate"
+    folder.mkdir()
+    for number, name in enumerate(["13-59-20", "13-59-30", "13-59-40", "13-59-50", "14-00-00"]):
+        if number == 3:  # a stretch that has lost a file is closed, so the next is only ten seconds long
+            survidx.ingest(folder, index=index)
+            min(folder.iterdir()).unlink()
+        scene.write(folder / f"2026-01-05-{name}.mp4", 10, from_s=10 * number, fps=5)
+    survidx.reindex(index=index)
+    (clip,) = survidx.clips(index=index)
+    assert clip.duration_s > 20

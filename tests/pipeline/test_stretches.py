@@ -62,6 +62,12 @@ def test_a_new_file_beside_a_lost_one_is_planned_alone_with_its_lead_in():
     assert [(slot.recording_id, slot.at_s) for slot in new.head.slots] == [("gate1", -10), ("gate2", 0)]
 
 
+def test_a_file_that_grew_beside_a_lost_one_is_taken_up_where_it_was_left():
+    stored = [StoredStretch(stretch.head, "", 0, 0) for stretch in planned(recordings([(0, 40), (0, 75)]))]
+    new = unfinished(planned(recordings([(0, 40), (0, 300)], gone=1), stored), stored)
+    assert [slot[1:3] for stretch in new for slot in stretch.head.own_slots] == [(75, 300)]
+
+
 def test_two_cameras_files_never_share_a_stretch():
     stretches = planned(recordings([(0, 10)] * 3) + recordings([(30, 10), (0, 10)], folder="yard"))
     assert sorted(len(stretch.head.slots) for stretch in stretches) == [2, 3]
