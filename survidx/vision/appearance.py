@@ -84,7 +84,7 @@ def _correction(cast: Floats) -> Image:
 
 def _white_balance(cast: Floats) -> Image:
     means = np.maximum(TYPICAL_MEAN + cast[:3], 1)
-    return _table(_LEVELS * (means.mean() / means) ** 0.7 * (TYPICAL_MEAN / means.mean()) ** 0.3)
+    return _table(_LEVELS * (means.mean() / means) ** 0.5 * (TYPICAL_MEAN / means.mean()) ** 0.3)
 
 
 def _table(levels: NDArray[np.floating]) -> Image:

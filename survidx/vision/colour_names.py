@@ -33,6 +33,6 @@ def _shade_of(bgr: Image) -> Image:
     # Yellow and orange are called olive and brown at a brightness at which red and blue are still plain.
     is_dark = value < np.array([95, 150, 140, 85, 85, 95, 85, 110])[hue]
     tone = np.where(is_dark, 0, np.where((saturation < 0.45) & (value > 140), 2, 1))
-    is_grey = saturation * value < 12 + 0.12 * value
+    is_grey = saturation * value < 12 + 0.1 * value
     shade = np.where(is_grey, np.searchsorted((58, 115, 180), value), len(GREYS) + hue * len(TONES) + tone)
     return np.asarray(shade, np.uint8)

@@ -1,0 +1,170 @@
+from dataclasses import replace
+from typing import get_args
+
+import cv2
+import numpy as np
+import pytest
+from ablation import NO_LINKS, Shot, evidence_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from synthetic import Camera, camera, crop, person
+
+from survidx.learning import Dendrogram
+from survidx.learning.cells import build_cells
+from survidx.pipeline.learn import learn
+from survidx.records import Method
+from survidx.search import scan
+from survidx.search.calibration import LIKELY, calibrate
+from survidx.search.photos import read_photos
+from survidx.search.ranking import Ranker
+from survidx.search.space import unit
+
+TOPS = ["red", "green", "blue", "white", "black", "yellow", "grey", "orange"]
+PEOPLE = [person(number, top=top) for number, top in enumerate(TOPS)]
+PLACES = ["street", "shop", "yard"]
+COUNT = len(PEOPLE) * len(PLACES)  # row 3p + c is person p under camera c
+
+
+def picture(who, seed, number):
+    return crop(who, seed, camera=camera(number), place=PLACES[number], loose=0.2)
+
+
+@pytest.fixture(scope="module")
+def clips():
+    return [
+        Shot([picture(who, 10 * number + view, number) for view in range(4)], index, number)
+        for index, who in enumerate(PEOPLE)
+        for number in range(len(PLACES))
+    ]
+
+
+@pytest.fixture(scope="module")
+def model(clips):
+    return learn(evidence_of(clips))
+
+
+@pytest.mark.parametrize("method", ["blend", "walk", "rca"])
+def test_a_new_photo_finds_its_person_under_every_camera(model, method):
+    for index, who in enumerate(PEOPLE):
+        ranking = Ranker(model).rank(images=[picture(who, 99, index % 3)], method=method, top=3)
+        assert (ranking.rows // 3 == index).all()
+
+
+def test_only_the_right_person_is_likely(model):
+    rankings = [Ranker(model).rank(rows=[row], top=COUNT) for row in range(COUNT)]
+    assert all((ranking.rows[ranking.likely] // 3 == row // 3).all() for row, ranking in enumerate(rankings))
+    assert np.mean([ranking.likely[0] for ranking in rankings]) > 0.8
+
+
+def test_a_stranger_has_no_likely_match(model):
+    for top in "purple", "teal", "pink":
+        assert not Ranker(model).rank(images=[picture(person(50, top=top), 0, 0)], top=COUNT).likely.any()
+
+
+def test_an_index_of_one_person_knows_them_from_a_stranger(clips):
+    ranker = Ranker(learn(evidence_of(clips[:1])))
+    assert ranker.rank(images=[picture(PEOPLE[0], 99, 0)], top=1).likely[0]
+    assert not ranker.rank(images=[picture(PEOPLE[2], 99, 0)], top=1).likely[0]
+
+
+def test_a_photos_camera_is_inferred(model):
+    inferred = [read_photos(model, [picture(who, 99, n % 3)], None).camera == n % 3 for n, who in enumerate(PEOPLE)]
+    assert np.mean(inferred) >= 0.75
+    assert read_photos(model, [picture(PEOPLE[0], 99, 0)], 2).camera == 2
+
+
+def test_a_large_loose_photo_from_a_phone_is_matched(model):
+    for index, who in enumerate(PEOPLE[:4]):
+        tight = crop(who, 7, camera=Camera(1.1, (0.9, 1, 1.1)), height_px=400)
+        loose = cv2.copyMakeBorder(tight, 80, 80, 50, 50, cv2.BORDER_REPLICATE)
+        assert Ranker(model).rank(images=[loose], top=1).rows[0] // 3 == index
+
+
+def test_rca_is_the_cosine_to_the_sum_of_the_query_clips(model):
+    vectors = Ranker(model).vectors(range(COUNT))
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    by_cosine = [row for row in np.argsort(-vectors @ (vectors[4] + vectors[5])) if row not in (4, 5)]
+    assert Ranker(model).rank(rows=[4, 5], method="rca", top=COUNT).rows.tolist() == by_cosine
+
+
+def test_walk_is_the_dendrograms_own(model):
+    vectors = Ranker(model).vectors(range(COUNT))
+    walked = Dendrogram.from_arrays(model, "dendrogram_").walk(7, lambda rows: -vectors[rows] @ vectors[7])
+    assert Ranker(model).rank(rows=[7], method="walk", top=COUNT).rows.tolist() == walked.tolist()
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(
+    st.permutations(range(COUNT)),
+    st.tuples(st.integers(1, 3), st.integers(0, 2), st.integers(0, 2)),
+    st.lists(st.booleans(), min_size=COUNT, max_size=COUNT),
+    st.sampled_from(get_args(Method)),
+    st.integers(1, 30),
+)
+def test_filters_and_lessons_always_hold(model, order, counts, allowed, method, top):
+    rows, same, different, _ = (part.tolist() for part in np.split(order, np.cumsum(counts)))
+    asked = {"rows": rows, "same": same, "different": different, "allowed": np.array(allowed), "method": method}
+    ranking = Ranker(model).rank(**asked, top=COUNT)
+    assert sorted(ranking.rows) == [row for row in range(COUNT) if allowed[row] and row not in rows]
+    verdicts = np.isin(ranking.rows, same).astype(int) - np.isin(ranking.rows, different)
+    assert (np.diff(verdicts) <= 0).all()
+    assert ranking.likely[verdicts == 1].all()
+    assert not ranking.likely[verdicts == -1].any()
+    assert method == "walk" or (np.diff(ranking.scores, prepend=1, append=0) <= 0).all()
+    assert Ranker(model).rank(**asked, top=top).rows.tolist() == ranking.rows[:top].tolist()
+
+
+def test_a_taught_clip_informs_the_query(model):
+    assert set(Ranker(model).rank(rows=[0], same=[9], top=5).rows) == {1, 2, 9, 10, 11}
+
+
+def test_a_twin_seen_side_by_side_is_never_likely(clips):
+    ranker = Ranker(learn(evidence_of([*clips, clips[0], clips[3]], cannot_links=[(0, COUNT)])))
+    assert ranker.rank(rows=[3], top=1).likely[0]
+    for row, twin in (0, COUNT), (COUNT, 0):
+        ranking = ranker.rank(rows=[row], top=COUNT + 2)
+        assert not ranking.likely[ranking.rows == twin].item()
+
+
+def test_clips_without_colour_are_not_all_likely_for_that(clips):
+    def infrared(image):
+        return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) // 3 + 150, cv2.COLOR_GRAY2BGR)
+
+    night = [Shot([infrared(picture(person(100 + n), n, 0))], 100 + n, 0) for n in range(12)]
+    ranker = Ranker(learn(evidence_of(clips + night, trains=np.arange(COUNT + 12) < COUNT)))
+    assert np.mean([ranker.rank(rows=[COUNT + n], top=11).likely for n in range(12)]) < 0.1
+
+
+def test_a_large_index_is_scanned_in_part_but_filters_are_followed_to_the_end(monkeypatch):
+    monkeypatch.setattr(scan, "SCANNED_CLIPS", 1000)
+    random = np.random.default_rng(0)
+    vectors = unit(random.normal(size=(50, 16)).repeat(100, axis=0) + random.normal(0, 0.3, (5000, 16)))
+    cells = build_cells(vectors)
+    model = {"cell_bounds": cells.bounds, "cell_centroids": cells.centroids, "row_at": cells.members}
+
+    def candidates(wanted, top):
+        return cells.members[scan.candidate_places(model, vectors[0], wanted, top)]
+
+    near = candidates(np.ones(5000, bool), 10)
+    assert len(near) < 2000
+    assert np.isin(np.argsort(-vectors @ vectors[0])[:50], near).all()
+    assert np.isin(np.arange(0, 5000, 100), candidates(np.arange(5000) % 100 == 0, 10)).all()
+    assert sorted(candidates(np.ones(5000, bool), 9999)) == list(range(5000))
+
+
+@pytest.mark.parametrize("dimensions", [32, 48, 96])
+def test_few_absent_people_reach_the_bar(dimensions):
+    clips, absent = np.split(unit(np.random.default_rng(0).normal(size=(2200, dimensions))), [2000])
+    calibration = calibrate(clips, np.zeros(2000, int), NO_LINKS, clips[:0], 2000)
+    assert calibration.spread == pytest.approx(dimensions**-0.5, rel=0.1)
+    assert np.mean(calibration.scores((absent @ clips.T).max(axis=1)) >= LIKELY) <= 0.1
+    assert replace(calibration, bar=0.7).scores(np.array([0.7])) == LIKELY
+
+
+def test_cannot_links_calibrate_a_household_where_random_pairs_are_often_one_person():
+    random = np.random.default_rng(0)
+    who = (np.arange(200) % 10 >= 7) * np.arange(200)  # one resident makes most of the clips
+    vectors = unit(random.normal(size=(200, 64))[who] + random.normal(0, 0.5, (200, 64)))
+    apart = np.column_stack([np.flatnonzero(who), np.flatnonzero(who) - 3])
+    assert calibrate(vectors, who * 0, apart, vectors[:0], 200).spread == pytest.approx(1 / 8, abs=0.05)
+    assert calibrate(vectors, who * 0, NO_LINKS, vectors[:0], 200).spread > 0.3
