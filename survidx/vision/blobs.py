@@ -65,7 +65,7 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         has_left = stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence)
         filled = _column_heights(shape)
         body = _without_shadow(filled, _column_heights(shape & evidence.solid[where]))
-        for columns in _split(filled, body) if clutter < 0.3 else [body]:  # leaves make valleys too
+        for columns in _split(shape, filled, body) if clutter < 0.3 else [body]:  # leaves make valleys too
             rows = np.flatnonzero(shape[:, columns].any(axis=1))
             if len(rows) and rows[-1] + 1 - rows[0] >= min_height_px:
                 figure = shape[rows[0] : rows[-1] + 1, columns]
@@ -157,7 +157,7 @@ def _without_shadow(filled: NDArray[Any], firm: NDArray[Any]) -> slice:
     return slice(int(kept[0]), int(kept[-1]) + 1)
 
 
-def _split(filled: NDArray[Any], columns: slice) -> Iterator[slice]:
+def _split(shape: Plane, filled: NDArray[Any], columns: slice) -> Iterator[slice]:
     """The columns of each figure, told apart by the valley between two walkers."""
     start, stop, profile = columns.start, columns.stop, filled[columns]
     tallest = float(profile.max())
@@ -165,11 +165,17 @@ def _split(filled: NDArray[Any], columns: slice) -> Iterator[slice]:
         peak = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
         depth = np.where(peak > 0.55 * tallest, profile / np.maximum(peak, 1), 1)
         cut = int(depth.argmin())
-        if depth[cut] < 0.6 and min(cut, len(profile) - cut) > 0.22 * peak[cut]:
-            yield from _split(filled, slice(start, start + cut))
-            yield from _split(filled, slice(start + cut, stop))
+        if depth[cut] < 0.6 and min(cut, len(profile) - cut) > 0.22 * peak[cut] and _is_notched(shape[:, columns], cut):
+            yield from _split(shape, filled, slice(start, start + cut))
+            yield from _split(shape, filled, slice(start + cut, stop))
             return
     yield columns
+
+
+def _is_notched(shape: Plane, cut: int) -> bool:
+    """Whether both sides of a column reach well beyond it. The gap between an arm and its body leaves no notch."""
+    spans = len(shape) - shape.argmax(axis=0) - shape[::-1].argmax(axis=0)
+    return bool(not shape[:, cut].any() or spans[cut] < 0.9 * min(spans[:cut].max(), spans[cut:].max()))
 
 
 def _stripes(patch: Planes, figure: NDArray[np.uint8]) -> NDArray[np.float32]:

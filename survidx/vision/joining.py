@@ -57,7 +57,12 @@ def join(pieces: Sequence[Piece], size: Size, light_switches_s: Sequence[float])
 
 
 def _is_group(piece: Piece, bulk: dict[Piece, float]) -> bool:
-    for relatives in piece.parents, piece.children:
+    for relatives, own, theirs in (piece.parents, 0, -1), (piece.children, -1, 0):
+        # Where sizes are not yet known, a wide piece that comes apart in whole figures gives itself away.
+        height = boxes.height(piece.blobs[own].rect)
+        whole = [r for r in relatives if len(r.blobs) > 2 and boxes.height(r.blobs[theirs].rect) > 0.8 * height]
+        if len(whole) > 1 and np.median([boxes.width(b.rect) / boxes.height(b.rect) for b in piece.blobs]) > 0.55:
+            return True
         if len(relatives) > 1 and bulk[piece] > 1.2 * max(1.0, *(min(bulk[r], 1.2) for r in relatives)):
             return True
     is_vehicle = kind.is_vehicle_like(piece.blobs[len(piece.blobs) // 2])

@@ -26,7 +26,7 @@ def is_real(route: Route, size: Size) -> bool:
     swerves = np.linalg.norm(np.diff(np.diff(centres, axis=0) / steps_s[:, None], axis=0), axis=1)
     is_smooth = np.median(swerves * np.minimum(steps_s[1:], steps_s[:-1])) < _MAX_SWERVE * extent
     clutter = sum(blob.clutter for blob in route.blobs) / len(route.blobs)
-    needed = max(min(extent, 0.2 * size[1]), 0.4 * size[1] * clutter)
+    needed = max(min(2 * extent, 0.2 * size[1]), 0.4 * size[1] * clutter)
     return bool(is_smooth and np.hypot(*np.ptp(centres, axis=0)) > needed)
 
 

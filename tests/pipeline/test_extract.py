@@ -129,6 +129,9 @@ def test_what_moves_but_is_nobody_makes_no_track_and_hides_none(film, nuisance, 
 VISITS = {
     "in view from the start": Scene([Walk(RED, [(0, 0.4, 0.8), (4, 1.1, 0.8)])]),
     "standing at the start": Scene([Walk(RED, [(0, 0.5, 0.8), (6, 0.5, 0.8), (9, 1.1, 0.8)])]),
+    "standing at the start, and the exposure changes as they leave": Scene(
+        [Walk(RED, [(0, 0.5, 0.8), (6, 0.5, 0.8), (8, 1.1, 0.8)])], effects=[synthetic.light_switch(6.1, 0.75)]
+    ),
     "standing at the end": Scene([Walk(RED, [(1, -0.1, 0.8), (4, 0.5, 0.8), (9.8, 0.5, 0.8)])]),
     "behind a post": Scene([WALK], post=0.5),
     "running": Scene([across(RED, 3, 5)]),
