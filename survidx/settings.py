@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
+from unicodedata import normalize
 
 from survidx.errors import SurvidxError, suggest
 from survidx.records import Detection, Histogram
@@ -106,7 +107,9 @@ def load_settings(path: Path) -> Settings:
         return Settings(
             **overall,
             cameras={
-                name: CameraSettings(**_checked(camera, _PER_CAMERA, overall["detection"], f" of camera {name}"))
+                normalize("NFC", name): CameraSettings(
+                    **_checked(camera, _PER_CAMERA, overall["detection"], f" of camera {name}")
+                )
                 for name, camera in cameras.items()
             },
         )

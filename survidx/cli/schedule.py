@@ -47,7 +47,8 @@ def schedule(
                 say(line)
     elif found.installed:
         say(f"Every day at {found.at}, {found.scheduler} runs: {shlex.join(found.command)}")
-    else:
-        say(shlex.join(found.command))
+    elif found.scheduler == "other":
+        say(found.notes[0])
+        return
     for note in found.notes if found else ():
         warn(note, "note")

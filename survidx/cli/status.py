@@ -69,7 +69,7 @@ def _print(found: "survidx.Status", everything: bool) -> None:
         "Not indexed, or not whole:": ("missing", "unlisted", "damaged"),
         "Still being written, or cut short:": ("unfinished",),
         "Passed over:": ("passed-over",),
-        "Unsure of the time:": ("unsure-time",),
+        "Unsure of the time or the camera:": ("unsure",),
     }
     for title, kinds in titles.items():
         if faults := [fault for fault in found.faults if fault.kind in kinds]:

@@ -12,6 +12,7 @@ from survidx.records import OnProgress, PathLike, Progress, Recording, Source
 from survidx.store.files import read_lines, set_damaged_lines_aside
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index, index_is_intact
+from survidx.store.runs import read_runs
 from survidx.store.segments import Segment, write_segment
 
 
@@ -108,9 +109,11 @@ def _repair(writer: Writer, checked: Checked) -> Checked:
     build.scan(writer.workers)
     build.extract(writer.workers)
     rebuilt = build.publish()
-    lost = (
-        None if previous is None else len(set(previous.clips["id"][:].tolist()) - set(rebuilt.clips["id"][:].tolist()))
-    )
+    if previous is None:
+        counts = [run.clips for run in read_runs(folder) if run.clips is not None]
+        lost = max(0, counts[-1] - len(rebuilt)) if counts else None
+    else:
+        lost = len(set(previous.clips["id"][:].tolist()) - set(rebuilt.clips["id"][:].tolist()))
     return Checked(
         files=checked.files, faults=checked.faults, repair=writer.summarise(build, is_new_loss), lost_clips=lost
     )

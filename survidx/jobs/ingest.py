@@ -90,6 +90,12 @@ def existing_path(typed: PathLike) -> str:
     text = os.fsdecode(typed)
     refuse_url(text)
     path = os.path.abspath(os.path.expanduser(text))
-    if not text or not os.path.exists(path):
-        raise UnreadableFileError(text, "no such file or folder; check the path, and that its disk is mounted")
+    try:
+        os.stat(path if text else "")
+    except (FileNotFoundError, NotADirectoryError):
+        raise UnreadableFileError(
+            text, "no such file or folder; check the path, and that its disk is mounted"
+        ) from None
+    except OSError as error:
+        raise UnreadableFileError(text, f"{error.strerror}; check its disk and its folders' permissions") from None
     return path

@@ -9,8 +9,10 @@ from datetime import datetime
 from typing import Literal
 
 from survidx.errors import SurvidxError, UsageError, suggest
+from survidx.jobs.text import counted
 from survidx.pipeline.build import Build
 from survidx.pipeline.placing import checked_settings
+from survidx.pipeline.stretches import is_wanted
 from survidx.pipeline.workers import Workers, local_workers, usable_cores
 from survidx.records import OnProgress, Progress, Source
 from survidx.store.folder import IndexFolder
@@ -79,7 +81,7 @@ class Writer:
         assert index is not None
         known = set(before.faults()) if before is not None else set()
         faults = index.faults()
-        lost = [f for f in faults if f.kind not in ("passed-over", "unsure-time") and is_reported(f, f not in known)]
+        lost = [f for f in faults if f.kind not in ("passed-over", "unsure") and is_reported(f, f not in known)]
         old_ids = set(before.clips["id"][:].tolist()) if before is not None else set()
         self.summary = Summary(
             index=str(self.folder.path),
@@ -91,7 +93,11 @@ class Writer:
             extracted_s=round(build.extracted_s, 1),
             took_s=round(time.monotonic() - self.started_s, 1),
             faults=tuple(lost),
-            notes=(*_notes([fault for fault in faults if fault not in known]), *self._idle_settings(build)),
+            notes=(
+                *_notes([fault for fault in faults if fault not in known]),
+                *self._idle_settings(build),
+                *_idle_ranges(build),
+            ),
         )
         return self.summary
 
@@ -105,9 +111,16 @@ class Writer:
                 yield f"{self.folder.settings_file}: no footage is from a camera {name}; {suggest(name, cameras)}"
 
 
+def _idle_ranges(build: Build) -> Iterator[str]:
+    for source in (source for source in build.sources if source.since or source.until):
+        files = [file for file in build.placed.values() if file.recording.root == source.path]
+        if files and not any(is_wanted(file.start_utc_s, file.end_utc_s, source) for file in files):
+            yield f"{source.path}: none of its footage lies within its --since and --until; ingest it again without"
+
+
 def _notes(new_faults: Sequence[Fault]) -> Iterator[str]:
     told: Counter[str] = Counter()
-    for fault in (fault for fault in new_faults if fault.kind in ("passed-over", "unsure-time")):
+    for fault in (fault for fault in new_faults if fault.kind in ("passed-over", "unsure")):
         told[fault.kind] += 1
         if told[fault.kind] <= NOTES_NAMED:
             yield f"{fault.path}: {fault.cause}"
@@ -131,10 +144,12 @@ def writing(folder: IndexFolder, job: str, workers: Workers, wait: bool, on_prog
     started_s = time.monotonic()
     writer = None
 
-    def log(outcome: Outcome, detail: str) -> None:
+    def log(outcome: Outcome, detail: str, clips: int | None = None) -> None:
         if job == "reindex" or (writer and writer.has_begun):
             took_s = round(time.monotonic() - started_s, 1)
-            record_run(folder, Run(job, datetime.now().astimezone().replace(microsecond=0), took_s, outcome, detail))
+            record_run(
+                folder, Run(job, datetime.now().astimezone().replace(microsecond=0), took_s, outcome, detail, clips)
+            )
 
     with folder.writing(job, wait, lambda holder: on_progress(Progress(f"Waiting for {holder}", 0, None))):
         try:
@@ -145,7 +160,8 @@ def writing(folder: IndexFolder, job: str, workers: Workers, wait: bool, on_prog
                 log("interrupted" if isinstance(error, KeyboardInterrupt) else "failed", str(error))
             raise
         if summary := writer.summary:
-            log(summary.outcome, f"clips: {summary.clips}, new: {summary.new_clips}, faults: {len(summary.faults)}")
+            new = f"{counted(summary.new_clips, 'new clip')}, {counted(len(summary.faults), 'fault')}"
+            log(summary.outcome, new, summary.clips)
 
 
 def is_new_loss(fault: Fault, is_new: bool) -> bool:

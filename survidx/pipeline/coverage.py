@@ -1,5 +1,6 @@
 """What was looked at and what was not, so that "not found" differs from "not looked at"."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -55,7 +56,7 @@ def file_faults(
         (file.recording.root, file.camera, file.stamp and file.stamp.is_sub_stream): file.recording.id
         for file in sorted(dated, key=lambda file: file.start_utc_s)
     }
-    being_written = set(newest.values())
+    being_written, twins = set(newest.values()), _twins(present)
     for file in present:
         recording, losses = file.recording, sorted(damage_in[file.recording.id])
         if file.passed_over:
@@ -66,12 +67,31 @@ def file_faults(
             is_unfinished = recording.id in being_written and only_the_end and not recording.lost_runs
             yield Fault(recording.path, cause, "unfinished" if is_unfinished else "damaged")
         if file.end_utc_s + 86_400 < cutoff_utc_s < recording.mtime_ns / 1e9:
-            cause = "is new, but its time is older than retention_days; if its clock is wrong, set clock_correction_s"
-            yield Fault(recording.path, cause, "unsure-time")
+            cause = "was written lately, but is left out as older than retention_days; if its clock is wrong, set clock_correction_s"
+            yield Fault(recording.path, cause, "unsure")
+        if recording.id in twins:
+            remedy = "if they are two cameras, ingest each folder with its own --camera"
+            cause = f"camera {file.camera} also filmed {twins[recording.id]} at that time; {remedy}"
+            yield Fault(recording.path, cause, "unsure")
+        if file.start_utc_s > recording.mtime_ns / 1e9 + CLOCK_AHEAD_S:
+            yield Fault(recording.path, "its time is years ahead; set its camera's clock_correction_s", "unsure")
         if file.time_warning:
-            yield Fault(recording.path, file.time_warning, "unsure-time")
+            yield Fault(recording.path, file.time_warning, "unsure")
         if recording.probe.rate_is_guessed:
-            yield Fault(recording.path, "it has no timestamps, so times within it are a guess", "unsure-time")
+            yield Fault(recording.path, "it has no timestamps, so times within it are a guess", "unsure")
+
+
+def _twins(files: Sequence[Placed]) -> dict[str, str]:
+    """For each camera, a file that mostly overlaps one in another folder: two recorders can each have a `ch1`."""
+    latest: dict[str, Placed] = {}
+    found: dict[str, tuple[str, str]] = {}
+    for file in sorted((f for f in files if f.is_usable and f.is_time_known), key=lambda file: file.start_utc_s):
+        other = latest.get(file.camera, file)
+        is_apart = os.path.dirname(other.recording.path) != os.path.dirname(file.recording.path)
+        if is_apart and other.end_utc_s > (file.start_utc_s + file.end_utc_s) / 2:
+            found.setdefault(file.camera, (file.recording.id, other.recording.path))
+        latest[file.camera] = file
+    return dict(found.values())
 
 
 def _lost(plain_damage: str, losses: Sequence[Damage]) -> str:

@@ -114,7 +114,15 @@ class Extractor:
             recording_id, offset_s = planned.head.locate(start_s)
             # Earlier stretches may hold the same start, so one in the lead-in also says whose lead-in it is.
             seen_by = start_s < 0 and planned.head.own_slots[0][:2]
-            start = recording_id, round(offset_s, 2), [int(side) for side in track.boxes[0, 1:]], seen_by
+            # Only roughly where, since the box can move by a pixel when a file grows.
+            x, y, width, height = track.boxes[0, 1:].tolist()
+            frame = self.placed[recording_id].recording.probe
+            cell = [
+                int(3 * at / side)
+                for at, side in ((x + width / 2, frame.width), (y + height / 2, frame.height))
+                if side
+            ]
+            start = recording_id, round(offset_s, 2), cell, seen_by
             flags = bool(track.is_person), bool(track.has_colour)
             tracks.append(TrackHead(unused_digest(taken, *start), start_s, end_s, len(track.crops_jpeg), *flags))
         id_at = {self.placed[slot.recording_id].recording.path: slot.recording_id for slot in planned.head.slots}

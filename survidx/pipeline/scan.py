@@ -36,6 +36,7 @@ def scan(
     """
     unclaimed = {(r.path, r.size_bytes, r.mtime_ns, r.is_crops): r for r in known}
     roots_with_footage = {recording.root for recording in known if not recording.unreadable}
+    folders_with_footage = {os.path.dirname(recording.path) for recording in known if not recording.unreadable}
     unchanged: list[Recording] = []
     fresh: list[Recording] = []
     faults: list[Fault] = []
@@ -45,7 +46,9 @@ def scan(
         has_footage = False
         for found in list_source(source):
             if isinstance(found, UnreadableFileError):
-                faults.append(Fault(found.path, found.cause, "unlisted"))
+                # Footage that was indexed and can no longer be reached is as bad as a missing disk.
+                hides_footage = any(lies_within(folder, found.path) for folder in folders_with_footage)
+                faults.append(Fault(found.path, found.cause, "missing" if hides_footage else "unlisted"))
                 continue
             before = unclaimed.get((*found, source.crops))
             if (found.path, source.crops) in seen:

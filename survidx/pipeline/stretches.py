@@ -41,7 +41,7 @@ class _Cut(NamedTuple):
 
 
 def unbroken_runs(files: Iterable[Placed]) -> list[list[Placed]]:
-    """Chains of one camera's back-to-back files, by the recorder's own clock. A guessed time joins nothing."""
+    """Chains of one camera's back-to-back files. A guessed time joins nothing."""
     runs: list[list[Placed]] = []
     streams = defaultdict(list)
     for file in files:
@@ -52,7 +52,7 @@ def unbroken_runs(files: Iterable[Placed]) -> list[list[Placed]]:
             runs.append([file])
     for stream in streams.values():
         open_runs: list[list[Placed]] = []
-        for file in sorted(stream, key=_clock_s):
+        for file in sorted(stream, key=lambda file: file.start_utc_s):
             open_runs = [run for run in open_runs if _gap_s(run[-1], file) <= BACK_TO_BACK_S]
             if fitting := [run for run in open_runs if _gap_s(run[-1], file) >= -BACK_TO_BACK_S]:
                 min(fitting, key=lambda run: _distance(run[-1], file)).append(file)
@@ -67,7 +67,7 @@ def _clock_s(file: Placed) -> float:
 
 
 def _gap_s(earlier: Placed, later: Placed) -> float:
-    return _clock_s(later) - _clock_s(earlier) - earlier.recording.probe.duration_s
+    return round(later.start_utc_s - earlier.end_utc_s, 3)
 
 
 def _distance(earlier: Placed, later: Placed) -> tuple[int, float]:
@@ -95,7 +95,7 @@ def plan(placed: Mapping[str, Placed], sources: Sequence[Source], stored: Sequen
             groups[-1][1].append(cut if settled_s is None else cut._replace(from_s=settled_s))
         for first, own in groups:
             source = source_at[own[0].file.recording.root]
-            if _is_wanted(own, source):
+            if is_wanted(own[0].file.start_utc_s + own[0].from_s, own[-1].file.start_utc_s + own[-1].to_s, source):
                 planned.append(_planned(_lead_in(cuts, first, own[0].from_s), own, source.thorough))
     return sorted(planned, key=lambda stretch: 0 if math.isnan(stretch.end_utc_s) else -stretch.end_utc_s)
 
@@ -111,8 +111,7 @@ def _cuts(file: Placed) -> list[_Cut]:
     ]
 
 
-def _is_wanted(own: Sequence[_Cut], source: Source) -> bool:
-    start_utc_s, end_utc_s = own[0].file.start_utc_s + own[0].from_s, own[-1].file.start_utc_s + own[-1].to_s
+def is_wanted(start_utc_s: float, end_utc_s: float, source: Source) -> bool:
     is_early = source.since and end_utc_s <= datetime.fromisoformat(source.since).timestamp()
     is_late = source.until and start_utc_s >= datetime.fromisoformat(source.until).timestamp()
     return not is_early and not is_late

@@ -57,8 +57,8 @@ def span_of(since: Moment | None, until: Moment | None, zone: tzinfo) -> tuple[d
         return moment and (moment if moment.tzinfo else moment.replace(tzinfo=zone))
 
     start, end = read(since, end=False), read(until, end=True)
-    if start and end and start.timestamp() > end.timestamp():
-        raise UsageError(f"--since {since} is later than --until {until}; swap them")
+    if start and end and since != until and start.timestamp() >= end.timestamp():
+        raise UsageError(f"--since {since} is not before --until {until}; swap them")
     return start, end
 
 

@@ -23,7 +23,7 @@ USER_BLOCK_BYTES = 512
 TIME_SOURCES: tuple[TimeSource | None, ...] = (None, *get_args(TimeSource))
 CoverageState = Literal["decoded", "skimmed", "damaged", "waiting"]
 COVERAGE_STATES: tuple[CoverageState, ...] = get_args(CoverageState)
-FaultKind = Literal["missing", "unlisted", "damaged", "unfinished", "passed-over", "unsure-time"]
+FaultKind = Literal["missing", "unlisted", "damaged", "unfinished", "passed-over", "unsure"]
 
 CLIP = np.dtype(
     [

@@ -20,6 +20,7 @@ class Run:
     took_s: float
     outcome: Outcome
     detail: str
+    clips: int | None = None  # in the index after a run that ended well
 
 
 def record_run(folder: IndexFolder, run: Run) -> None:
@@ -28,7 +29,10 @@ def record_run(folder: IndexFolder, run: Run) -> None:
 
 def read_runs(folder: IndexFolder) -> list[Run]:
     """Oldest first. Damaged lines are left to `check`: nothing depends on them."""
+    runs = map(json.loads, read_lines(folder.runs_file)[0])
     return [
-        Run(run["job"], datetime.fromisoformat(run["ended"]), run["took_s"], run["outcome"], run["detail"])
-        for run in map(json.loads, read_lines(folder.runs_file)[0])
+        Run(
+            run["job"], datetime.fromisoformat(run["ended"]), run["took_s"], run["outcome"], run["detail"], run["clips"]
+        )
+        for run in runs
     ]

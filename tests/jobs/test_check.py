@@ -70,6 +70,9 @@ def test_without_footage_repair_keeps_the_stretches_that_are_sound(tmp_path, ind
     flip(segment, segment.read_bytes().index(crop[-100:]))
     assert survidx.check(repair=True, index=index).lost_clips == 1
     assert ids(index) == before[1:]
+    for path in list(index.rglob("*.h5")):
+        path.unlink()
+    assert survidx.check(repair=True, index=index).lost_clips == 3
 
 
 def test_lost_feedback_is_noticed(copy):

@@ -129,3 +129,11 @@ def test_crops_give_one_timeless_clip_a_folder(tmp_path, index):
     assert ["broken.jpg" in fault.cause for fault in summary.faults] == [True]
     with pytest.raises(survidx.SurvidxError, match="camera/clip/image"):
         survidx.ingest(os.path.dirname(folders[0]), crops=True, index=tmp_path / "other")
+
+
+def test_two_recorders_with_one_channel_name_and_a_range_without_footage_get_a_note(tmp_path, index):
+    for seed in 1, 2:
+        record_walk(tmp_path / f"disk/recorder {seed}/ch01_20260105100000.mp4", seed)
+    twins, idle = survidx.ingest(tmp_path / "disk", since="2026-02-01", index=index).notes
+    assert "its own --camera" in twins
+    assert "none of its footage" in idle

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
@@ -66,6 +67,15 @@ def test_a_file_that_grew_beside_a_lost_one_is_taken_up_where_it_was_left():
     stored = [StoredStretch(stretch.head, "", 0, 0) for stretch in planned(recordings([(0, 40), (0, 75)]))]
     new = unfinished(planned(recordings([(0, 40), (0, 300)], gone=1), stored), stored)
     assert [slot[1:3] for stretch in new for slot in stretch.head.own_slots] == [(75, 300)]
+
+
+def test_files_join_across_the_hour_that_daylight_saving_skips():
+    names = ["2026-03-29-01-59-50", "2026-03-29-03-00-00"]
+    made = [
+        replace(recording, path=f"/disk/gate/{name}.mp4", timezone="Europe/Berlin")
+        for recording, name in zip(recordings([(0, 10)] * 2), names, strict=True)
+    ]
+    assert [slot.at_s for slot in planned(made)[0].head.slots] == [-10, 0]
 
 
 def test_two_cameras_files_never_share_a_stretch():
