@@ -25,6 +25,7 @@ _MINOR_SHARE = 0.25  # a blob so much smaller than its neighbour is a bag or a l
 class Crop:
     time_s: float
     quality: float
+    girth: float  # the blob's area over its height squared: less behind an obstacle, more with company
     jpeg: bytes
     has_colour: bool
 
@@ -201,6 +202,10 @@ def _are_fragments(blobs: Sequence[Blob], expected: Rect) -> bool:
     tallest = max(boxes.height(blob.rect) for blob in blobs)
     are_stacked = tallest < 0.8 * boxes.height(whole)
     is_slim = boxes.width(whole) < (0.7 if are_stacked else 0.55) * boxes.height(whole)
+    is_close = sum(boxes.height(blob.rect) for blob in blobs) > 0.75 * boxes.height(whole)
+    are_whole = are_stacked and sum(boxes.height(blob.rect) > 2 * boxes.width(blob.rect) for blob in blobs) > 1
+    if not is_close or (are_whole and second > 0.5 * first and min(blob.stir for blob in blobs) > 0.3):
+        return False  # two walkers, one behind the other
     return is_slim and boxes.height(whole) < 1.15 * boxes.height(expected)
 
 

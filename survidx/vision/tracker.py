@@ -91,7 +91,8 @@ class Tracker:
         image = cut(boxes.shifted(boxes.with_air(rect), *sight.shake))
         quality = (0.5 if is_cut_off else 1) * (0.4 if is_crowded else 1)
         has_colour = self._scene_colour[1] or crops.has_colour([image])
-        piece.crops.append(Crop(time_s, quality, crops.encode_crop(image), has_colour))
+        girth = piece.blobs[-1].pixels / boxes.height(rect) ** 2
+        piece.crops.append(Crop(time_s, quality, girth, crops.encode_crop(image), has_colour))
 
     def _track(self, route: Route, frame: Size) -> Track:
         rows = [
@@ -126,12 +127,14 @@ def _choose_crops(route: Route) -> list[Crop]:
     coloured = [crop for crop in route.crops if crop.has_colour]
     offered = coloured if 4 * len(coloured) >= len(route.crops) else [c for c in route.crops if not c.has_colour]
     heights = route.rects[:, 3] - route.rects[:, 1]
+    usual_girth = float(np.quantile([crop.girth for crop in offered], 0.6))
     scores = []
     for crop in offered:
         nearby = heights[np.abs(route.times_s - crop.time_s) < 2.5]
         height, usual = float(np.interp(crop.time_s, route.times_s, heights)), planes.middle(nearby)
-        scores.append((crop.quality * min(height / usual, usual / height) ** 3, height))
+        fit = min(height / usual, usual / height) ** 3 * min(crop.girth / usual_girth, usual_girth / crop.girth) ** 2
+        scores.append((crop.quality * fit, height))
     best = max(fit for fit, _ in scores)
-    good = [number for number, (fit, _) in enumerate(scores) if fit >= 0.65 * best]
+    good = [number for number, (fit, _) in enumerate(scores) if fit >= 0.6 * best]
     spread = [good[i] for i in np.unique(np.linspace(0, len(good) - 1, crops.MAX_CROPS).round().astype(int))]
     return [offered[number] for number in sorted(spread, key=lambda n: -scores[n][0] * scores[n][1])]
