@@ -67,7 +67,7 @@ def file_faults(
             is_unfinished = recording.id in being_written and only_the_end and not recording.lost_runs
             yield Fault(recording.path, cause, "unfinished" if is_unfinished else "damaged")
         if file.end_utc_s + 86_400 < cutoff_utc_s < recording.mtime_ns / 1e9:
-            cause = "was written lately, but is left out as older than retention_days; if its clock is wrong, set clock_correction_s"
+            cause = "was written lately, but is left out as older than retention_days; check its clock"
             yield Fault(recording.path, cause, "unsure")
         if recording.id in twins:
             remedy = "if they are two cameras, ingest each folder with its own --camera"

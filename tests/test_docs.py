@@ -1,0 +1,61 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, SAMPLES, run
+
+from survidx.settings import Settings, load_settings
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def shell_examples(page):
+    """Those in `sh` blocks, which work on an index of the samples."""
+    return [
+        shlex.split(line, comments=True)
+        for block in blocks(page, "sh")
+        for line in block.splitlines()
+        if line.startswith("survidx ")
+    ]
+
+
+def python_examples(page):
+    return blocks(page, "python") if page.name != "learning.md" else []  # tests/learning runs those
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if shell_examples(page) or python_examples(page)], ids=lambda page: page.name
+)
+def test_the_examples_run(page, own_samples, tmp_path):
+    (tmp_path / "sample_videos").symlink_to(SAMPLES)
+    where = {"cwd": tmp_path, "env": os.environ | {"SURVIDX_INDEX": str(own_samples)}}
+    for _, *words in shell_examples(page):
+        assert words[0] != "schedule" or "--print" in words
+        run(*words, **where)
+    for example in python_examples(page):
+        subprocess.run([sys.executable, "-c", example], check=True, **where)
+
+
+def test_the_example_settings_load(tmp_path):
+    for example in (example for page in PAGES for example in blocks(page, "toml")):
+        (tmp_path / "survidx.toml").write_text(example)
+        assert load_settings(tmp_path / "survidx.toml") != Settings()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
