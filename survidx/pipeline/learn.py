@@ -1,5 +1,6 @@
 """From every clip's descriptor to the model that queries read."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from survidx.learning import Constraints, Neighbours, TypicalCut, nearest_neighb
 from survidx.learning.cells import build_cells
 from survidx.pipeline.evidence import Evidence, Ints, links_among, training_rows
 from survidx.pipeline.metric import Metric, learn_metric
-from survidx.search.calibration import Calibration, calibrate
+from survidx.search.calibration import Calibration, calibrate, hidden_pull
 from survidx.search.space import Space, pack, unit
 from survidx.vision.colour_names import SHADES_WIDTH
 from survidx.vision.descriptor import Floats
@@ -28,7 +29,9 @@ def learn(evidence: Evidence) -> dict[str, NDArray[Any]]:
     count, metric = len(evidence.camera), learn_metric(evidence)
     rca, whitened, shades = _map_all(evidence, metric)
     vectors = unit(rca)
-    calibration = _calibrate(vectors, evidence)
+    calibration, sample = _calibrate(vectors, evidence), training_rows(evidence, CALIBRATION_CLIPS)
+    hidden = hidden_pull(unit(whitened[sample]), evidence.camera[sample])
+    calibration = replace(calibration, same_camera=calibration.same_camera + hidden)
     cells = build_cells(vectors)
     places = np.empty(count, np.int32)
     places[cells.members] = np.arange(count)

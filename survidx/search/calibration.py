@@ -14,8 +14,7 @@ FALSE_ALARMS = 0.1  # the share of absent people who are meant to get a likely m
 TAIL = 1.25  # look-alikes are commoner than a bell curve has them
 MIN_BAR, MAX_BAR = 0.65, 0.8
 MIN_CANNOT_LINKS = 30
-# The clips that trained the metric hide some of the pull of a shared camera, which a new picture still feels.
-HIDDEN_SAME_CAMERA = 0.05
+MAX_HIDDEN_PULL = 0.05
 RANDOM_PAIRS = 40_000
 USUAL_SPREAD, TRUST_PAIRS = 0.2, 10
 
@@ -39,9 +38,7 @@ def calibrate(vectors: Floats, camera: Ints, apart: Ints, untrained: Floats, cli
     """From unit rows of clips that train, with their cameras and cannot-links, and of clips that do not."""
     pairs = _random_pairs(len(vectors))
     cosines, shares_camera = _cosines(vectors, pairs), camera[pairs[:, 0]] == camera[pairs[:, 1]]
-    same_camera = 0.0
-    if min(shares_camera.sum(), (~shares_camera).sum()) >= 1000:
-        same_camera = max(_high(cosines[shares_camera]) - _high(cosines[~shares_camera]), 0)
+    same_camera = _camera_pull(vectors, camera) or 0.0
     if len(apart) >= MIN_CANNOT_LINKS:
         # These are sure to be strangers. Random pairs mostly are, and quartiles overlook the rest.
         cosines, shares_camera = _cosines(vectors, apart), camera[apart[:, 0]] == camera[apart[:, 1]]
@@ -49,7 +46,25 @@ def calibrate(vectors: Floats, camera: Ints, apart: Ints, untrained: Floats, cli
     rarity = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(clip_count, 1))
     bar = float(np.clip(np.tanh(middle + TAIL * rarity * spread), MIN_BAR, MAX_BAR))
     odd = _cosines(untrained, _random_pairs(len(untrained)))
-    return Calibration(bar, spread, same_camera + HIDDEN_SAME_CAMERA, max(_high(odd) - bar, 0) if len(odd) else 0.0)
+    return Calibration(bar, spread, same_camera, max(_high(odd) - bar, 0) if len(odd) else 0.0)
+
+
+def hidden_pull(whitened: Floats, camera: Ints) -> float:
+    """What to add to a learned metric's `same_camera`: its training clips hide a pull that a new picture still feels.
+
+    Cameras that look alike even without the metric have none to hide.
+    """
+    pull = _camera_pull(whitened, camera)
+    return MAX_HIDDEN_PULL if pull is None else min(2 * pull, MAX_HIDDEN_PULL)
+
+
+def _camera_pull(vectors: Floats, camera: Ints) -> float | None:
+    """How much more alike strangers are under one camera than under two; None where too few pairs tell."""
+    pairs = _random_pairs(len(vectors))
+    cosines, shares_camera = _cosines(vectors, pairs), camera[pairs[:, 0]] == camera[pairs[:, 1]]
+    if min(shares_camera.sum(), (~shares_camera).sum()) < 1000:
+        return None
+    return max(_high(cosines[shares_camera]) - _high(cosines[~shares_camera]), 0)
 
 
 def _random_pairs(count: int) -> Ints:

@@ -17,6 +17,7 @@ from survidx.vision.descriptor import Floats
 SHORTLIST = 300  # the nearest clips, which the dendrogram reorders
 WALK_SHARE = 0.75
 SURE_STEP = (0.4, 0.75)  # the likeness of the nearest clip, from a guess to a sure thing
+NEAR_COPY = 0.7  # the whitened cosine that strangers seldom pass
 MAX_ENTRIES = 8  # known clips from which the walk starts
 
 
@@ -79,6 +80,7 @@ class Ranker:
         if method == "blend":
             likeness -= self._excess(calibration, places, likeness, known_places, photo)
             likeness[len(known) :] = self._blend(likeness[len(known) :], found[len(known) :], entries)
+            likeness += self._near_copies(photo, places, likeness) if photo else 0
 
         scores = calibration.scores(likeness - (photo.luck if photo else 0))
         scores[np.isin(found, self._apart_from(known)) | self._is_unlike(places, known_places)] *= 0.99 * LIKELY
@@ -120,6 +122,13 @@ class Ranker:
         # One wrong first step misleads the whole walk, so it counts as far as that step is sure.
         share = WALK_SHARE * float(np.interp(likeness[short[0]], SURE_STEP, (0, 1)))
         return likeness + share * (walked - likeness)
+
+    def _near_copies(self, photo: Reading, places: Ints, likeness: Floats) -> Floats:
+        """A bonus for the very clip that a photo was cut from. The metric ignores the pose and light that tell it."""
+        space, short = Space.from_model(self._model, "whitened"), np.argsort(-likeness, kind="stable")[:SHORTLIST]
+        bonus = np.zeros(len(places), np.float32)
+        bonus[short] = space.vectors(places[short]) @ space.embed(photo.descriptor, photo.camera) - NEAR_COPY
+        return bonus.clip(0)
 
     def _is_unlike(self, places: Ints, known_places: Ints) -> NDArray[np.bool_]:
         """The metric is learned on people in colour, so it cannot vouch that a cat or a grey figure is one of them."""
