@@ -42,9 +42,11 @@ def python_names(prefix, named):
             continue
         yield f"{name}{' raised' if issubclass(value, Exception) else ''}"
         if dataclasses.is_dataclass(value):
-            yield from (f"{name}.{field.name}" for field in dataclasses.fields(value))
+            yield from (f"{name}.{field.name}" for field in dataclasses.fields(value) if field.name[0] != "_")
         elif not issubclass(value, Exception | tuple):
             yield from parameters(name, value)
+        properties = inspect.getmembers(value, lambda member: isinstance(member, property))
+        yield from (f"{name}.{attribute}" for attribute, _ in properties)
         for method, function in inspect.getmembers(value, inspect.isroutine):
             if not method.startswith("_") and (getattr(function, "__module__", "") or "").startswith("survidx"):
                 yield from parameters(f"{name}.{method}", function)

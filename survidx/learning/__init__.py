@@ -50,9 +50,13 @@ _MODULE_OF = {
     "nearest_neighbours": "neighbours",
 }
 
+if not TYPE_CHECKING:  # or a misspelt name would pass for an object
 
-def __getattr__(name: str) -> object:
-    # Loaded on first use: some learners need SciPy, which a query cannot afford to import.
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    def __getattr__(name):
+        # Loaded on first use: some learners need SciPy, which a query cannot afford to import.
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+    def __dir__():
+        return __all__

@@ -23,13 +23,13 @@ class Cells:
     members: Ints
 
 
-def build_cells(points: ArrayLike, seed: int = 0) -> Cells:
+def build_cells(points: ArrayLike) -> Cells:
     """Sort `points`, (n, d), into about n/250 cells, or 2·√n if fewer. None holds over four times that share."""
     rows = as_points(points)
     if not len(rows):
         return Cells(rows, np.zeros(1, np.int64), np.empty(0, np.int64))
     count = max(min(len(rows) // MIN_MEAN_SIZE, int(2 * len(rows) ** 0.5)), 1)
-    centroids = _train(rows, count, np.random.default_rng(seed))
+    centroids = _train(rows, count, np.random.default_rng(0))
     cell_of = nearest_cells(rows, centroids, 1)[:, 0]
     order = np.argsort(cell_of, kind="stable")
     cells = [

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from survidx.learning.arrays import Floats, InputError, Ints, renumber
 from survidx.records import Rows
 
-BLOCK = 1024  # places that share one entry of `block_levels`; part of the stored format
+BLOCK = 1024  # places that share one entry of `_block_levels`; part of the stored format
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,34 +25,23 @@ class Dendrogram:
     order: Rows  # (n,) the leaf at each place
     levels: Rows  # (n,) at which each place joins the one before; 0 at the first
     steps: Rows  # (n,) the order of those joins, from 1; 0 within a chunklet and at the root
-    places: Rows  # (n, 3) by leaf: its place, and the lowest level up to it and after it within its block
-    block_levels: Rows  # the lowest level of each block, and last `top_level`
-
-    @classmethod
-    def from_joins(cls, order: Ints, levels: Ints, steps: Ints, top_level: int) -> Self:
-        count = len(order)
-        blocks = np.pad(levels, (0, -count % BLOCK), constant_values=top_level).reshape(-1, BLOCK)
-        after = np.column_stack([blocks[:, 1:], np.full(len(blocks), top_level)])
-        up_to, after = np.minimum.accumulate(blocks, axis=1), np.minimum.accumulate(after[:, ::-1], axis=1)[:, ::-1]
-        places = np.empty((count, 3), np.int32)
-        places[order] = np.column_stack([np.arange(count), up_to.ravel()[:count], after.ravel()[:count]])
-        block_levels = np.append(blocks.min(axis=1), top_level)
-        return cls(*(array.astype(np.int32) for array in (order, levels, steps, places, block_levels)))
+    _places: Rows  # (n, 3) by leaf: its place, and the lowest level up to it and after it within its block
+    _block_levels: Rows  # the lowest level of each block, and last `top_level`
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Rows], prefix: str = "") -> Self:
         """The inverse of `to_arrays`. Nothing is read yet."""
-        return cls(*(arrays[prefix + field.name] for field in fields(cls)))
+        return cls(*(arrays[prefix + field.name.lstrip("_")] for field in fields(cls)))
 
     def to_arrays(self, prefix: str = "") -> dict[str, Ints]:
-        return {prefix + field.name: np.asarray(getattr(self, field.name)[:]) for field in fields(self)}
+        return {prefix + field.name.lstrip("_"): np.asarray(getattr(self, field.name)[:]) for field in fields(self)}
 
     def __len__(self) -> int:
         return len(self.order)
 
     @property
     def top_level(self) -> int:
-        return int(self.block_levels[len(self.block_levels) - 1])
+        return int(self._block_levels[len(self._block_levels) - 1])
 
     def meeting_levels(self, leaf: int, others: ArrayLike) -> Ints:
         """The level at which `leaf` first shares a group with each of `others`. Reads one row for each."""
@@ -61,11 +50,11 @@ class Dendrogram:
         if not len(distinct):
             return np.empty(0, np.int32)
         self._check(distinct[0], distinct[-1])
-        places, up_to, after = np.asarray(self.places[distinct]).T
+        places, up_to, after = np.asarray(self._places[distinct]).T
         block, start, top = place // BLOCK, place - place % BLOCK, self.top_level
         near = _outward_minima(self.levels[start : start + BLOCK][1:], place - start, top)
 
-        blocks, lowest = places // BLOCK, np.asarray(self.block_levels[:])
+        blocks, lowest = places // BLOCK, np.asarray(self._block_levels[:])
         between = np.full(len(lowest) + 1, top)
         between[block + 2 :] = np.minimum.accumulate(lowest[block + 1 :])
         between[:block] = _outward_minima(lowest[1:block], len(lowest[1:block]), top)[:block]
@@ -141,16 +130,27 @@ class Dendrogram:
         return int(np.diff(self.separation()).argmax()) + 1 if len(self) else 0
 
     def _labels(self, starts_group: ArrayLike) -> Ints:
-        return renumber(np.cumsum(starts_group)[np.asarray(self.places[:])[:, 0]])
+        return renumber(np.cumsum(starts_group)[np.asarray(self._places[:])[:, 0]])
 
     def _place(self, leaf: int) -> list[int]:
         self._check(leaf)
-        return [int(value) for value in self.places[int(leaf)]]
+        return [int(value) for value in self._places[int(leaf)]]
 
     def _check(self, *leaves: int) -> None:
         for leaf in leaves:
             if not 0 <= leaf < len(self):
                 raise InputError(f"there is no leaf {leaf}; use 0 to {len(self) - 1}")
+
+
+def dendrogram_of(order: Ints, levels: Ints, steps: Ints, top_level: int) -> Dendrogram:
+    count = len(order)
+    blocks = np.pad(levels, (0, -count % BLOCK), constant_values=top_level).reshape(-1, BLOCK)
+    after = np.column_stack([blocks[:, 1:], np.full(len(blocks), top_level)])
+    up_to, after = np.minimum.accumulate(blocks, axis=1), np.minimum.accumulate(after[:, ::-1], axis=1)[:, ::-1]
+    places = np.empty((count, 3), np.int32)
+    places[order] = np.column_stack([np.arange(count), up_to.ravel()[:count], after.ravel()[:count]])
+    block_levels = np.append(blocks.min(axis=1), top_level)
+    return Dendrogram(*(array.astype(np.int32) for array in (order, levels, steps, places, block_levels)))
 
 
 def _outward_minima(gaps: Ints, origin: int, top: int) -> Ints:

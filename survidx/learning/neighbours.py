@@ -27,7 +27,9 @@ class Neighbours:
             raise InputError("a neighbour is no point or has no finite distance; give a missing one the index -1")
 
 
-def nearest_neighbours(points: ArrayLike, count: int, groups: ArrayLike | None = None, probes: int = 16) -> Neighbours:
+def nearest_neighbours(
+    points: ArrayLike, count: int, groups: ArrayLike | None = None, *, probes: int = 16
+) -> Neighbours:
     """Find `count` neighbours of each of `points`, (n, d), by Euclidean distance.
 
     A point is not its own neighbour, nor that of a point with the same entry in `groups`, (n,). Up to 4,000 points

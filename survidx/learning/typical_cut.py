@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from survidx.learning.arrays import Ints, as_points, check_positive
 from survidx.learning.constraints import Constraints, constraints_for
 from survidx.learning.contraction import Contraction, Forest
-from survidx.learning.dendrogram import Dendrogram
+from survidx.learning.dendrogram import Dendrogram, dendrogram_of
 from survidx.learning.graph import Graph, similarity_graph
 from survidx.learning.neighbours import Neighbours, nearest_neighbours
 
@@ -91,6 +91,4 @@ def _dendrogram(forest: Forest, edge_levels: Ints, chunklet_of: Ints) -> Dendrog
     order = np.argsort(forest.positions()[chunklet_of], kind="stable")
     chunklets = chunklet_of[order]
     is_first = np.diff(chunklets, prepend=-1) != 0
-    return Dendrogram.from_joins(
-        order, np.where(is_first, levels[chunklets], count), steps[chunklets] * is_first, count
-    )
+    return dendrogram_of(order, np.where(is_first, levels[chunklets], count), steps[chunklets] * is_first, count)
