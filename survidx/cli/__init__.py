@@ -12,6 +12,7 @@ import typer
 import survidx
 from survidx.cli.output import warn
 from survidx.errors import SurvidxError
+from survidx.jobs.text import disk_failure
 
 COMMANDS = "ingest query clips export people teach serve status reindex schedule sources forget check preview evaluate"
 INTERRUPTED = 130
@@ -77,7 +78,7 @@ def _run(arguments: list[str]) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        warn(f"{error.filename or 'a file'}: {error.strerror or error}; check its disk and permissions", "error")
+        warn(disk_failure(error), "error")
         return 1
     if status == INTERRUPTED:
         warn("interrupted; the index is whole, and the next run goes on from the finished work", "note")

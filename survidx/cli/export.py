@@ -9,7 +9,7 @@ from survidx.cli import asking, options
 from survidx.cli.output import FOOTAGE_LOST, explain_guesses, print_json, print_table, say, short_path, warn
 from survidx.cli.progress import progress
 from survidx.errors import SurvidxError, UsageError
-from survidx.jobs.text import clock_time, counted
+from survidx.jobs.text import counted, start_time
 
 
 def export(
@@ -96,9 +96,7 @@ def _print(done: "survidx.Export") -> None:
         clip = exhibit.clip
         holds = ("part of the video" if exhibit.missing else "video") if exhibit.excerpt else "pictures only"
         score = f"{clip.score:.2f}" if isinstance(clip, survidx.Match) else "-"
-        rows.append(
-            (number, clock_time(clip.start, clip.time_source == "file-date"), clip.camera, score, clip.id, holds)
-        )
+        rows.append((number, start_time(clip), clip.camera, score, clip.id, holds))
     print_table(("", "time", "camera", "score", "id", "holds"), rows)
     how = "Open" if os.path.isdir(done.path) else "Unpack it, and open"
     say(f"Exported {counted(len(rows), 'clip')} to {short_path(done.path)}. {how} report.html there.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
-from survidx.jobs.text import clock_time, counted, length, position, printable, to_json
+from survidx.jobs.text import counted, is_guessed, length, position, printable, start_time, to_json
 
 if TYPE_CHECKING:
     from survidx import Clip, Summary
@@ -53,12 +53,12 @@ def clip_cells(clip: "Clip") -> tuple[str, ...]:
     flags = {"not a person": clip.kind != "person", "no colour": not clip.has_colour, "no video": not clip.has_video}
     remarks = ", ".join(remark for remark, holds in flags.items() if holds and (clip.start or remark != "no video"))
     timing = (length(clip.duration_s), position(clip.offset_s)) if clip.start else ("-", "-")
-    time = clock_time(clip.start, clip.time_source == "file-date")
+    time = start_time(clip)
     return clip.camera, time, timing[0], short_path(clip.video), timing[1], clip.id, remarks
 
 
 def explain_guesses(clips: Sequence["Clip"]) -> None:
-    if any(clip.time_source == "file-date" for clip in clips):
+    if any(is_guessed(clip) for clip in clips):
         warn("a time marked ~ is a guess from its file's date", "note")
 
 

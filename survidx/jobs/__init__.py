@@ -1,1 +1,1 @@
-"""One module per thing a user does. The command line and the page call nothing else."""
+"""One module per thing a user does. The command line and the page are thin layers over these."""

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError, suggest
-from survidx.jobs.reading import Clip, OpenIndex, open_index
+from survidx.jobs.reading import Clip, OpenIndex, open_index, version_of
 from survidx.jobs.status import status
 from survidx.records import PathLike
 from survidx.search.filters import Filter, allowed_rows, camera_number, span_utc_s, zone_of
@@ -61,15 +61,7 @@ def overview(*, index: PathLike | None = None) -> Overview:
     folder = IndexFolder.at(index)
     if not folder.has_published():
         return Overview(index=str(folder.path), edition=None)
-    return _overview(folder, _version_of(folder.index_file), _version_of(folder.runs_file))
-
-
-def _version_of(file: Path) -> str:
-    try:
-        found = os.stat(file)
-    except FileNotFoundError:
-        return ""
-    return f"{found.st_ino:x}-{found.st_mtime_ns:x}"
+    return _overview(folder, version_of(folder.index_file), version_of(folder.runs_file))
 
 
 @lru_cache(maxsize=1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from survidx.errors import DamagedIndexError
-from survidx.jobs.writing import Summary, Writer, ignore_progress, is_new_loss, workers_for, writing
+from survidx.jobs.writing import Summary, Writer, is_new_loss, workers_for, writing
 from survidx.records import OnProgress, PathLike, Progress, Recording, Source
 from survidx.store.files import read_lines, set_damaged_lines_aside
 from survidx.store.folder import IndexFolder
@@ -29,7 +29,7 @@ def check(
     repair: bool = False,
     wait: bool = False,
     index: PathLike | None = None,
-    on_progress: OnProgress = ignore_progress,
+    on_progress: OnProgress = lambda _: None,
 ) -> Checked:
     """Compare each file with its checksum.
 

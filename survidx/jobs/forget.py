@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from survidx.jobs.reading import open_index
-from survidx.jobs.writing import Summary, ignore_progress, workers_for, writing
+from survidx.jobs.writing import Summary, workers_for, writing
 from survidx.pipeline.anchors import anchor_of
 from survidx.records import OnProgress, PathLike
 from survidx.store.feedback import Feedback
@@ -11,7 +11,7 @@ from survidx.store.folder import IndexFolder
 
 
 def forget(
-    ids: Sequence[str], *, wait: bool = False, index: PathLike | None = None, on_progress: OnProgress = ignore_progress
+    ids: Sequence[str], *, wait: bool = False, index: PathLike | None = None, on_progress: OnProgress = lambda _: None
 ) -> Summary:
     """Delete these clips' crops and histograms, and keep reindexing from bringing them back. Footage is untouched."""
     folder = IndexFolder.at(index).require()

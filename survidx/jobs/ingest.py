@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from survidx.errors import SurvidxError, UnreadableFileError, UsageError
-from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, workers_for, writing
+from survidx.jobs.writing import Summary, is_new_loss, workers_for, writing
 from survidx.media.discover import refuse_url
 from survidx.media.zones import find_zone
 from survidx.pipeline.placing import checked_settings
@@ -30,7 +30,7 @@ def ingest(
     scheduler: str | None = None,
     wait: bool = False,
     index: PathLike | None = None,
-    on_progress: OnProgress = ignore_progress,
+    on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """Index the videos at `paths`, or with `crops` the images laid out `camera/clip/*`. Creates the index.
 

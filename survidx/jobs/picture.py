@@ -12,17 +12,17 @@ SHOWN_SIDE_PX = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Picture:
+class ShownPicture:
     width: int  # upright and in full size, as boxes are
     height: int
     jpeg: bytes  # upright, perhaps smaller; a browser may not know the original's format
     screenshot: Screenshot | None
 
 
-def look_at(content: bytes, *, index: PathLike | None = None) -> Picture:
+def look_at(content: bytes, *, index: PathLike | None = None) -> ShownPicture:
     image = read_image(content, "this file")
     height, width = image.shape[:2]
     scale = min(1, SHOWN_SIDE_PX / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
     _, jpeg = cv2.imencode(".jpg", cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    return Picture(width=width, height=height, jpeg=jpeg.tobytes(), screenshot=find_people(image, index=index))
+    return ShownPicture(width=width, height=height, jpeg=jpeg.tobytes(), screenshot=find_people(image, index=index))

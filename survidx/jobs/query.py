@@ -1,6 +1,5 @@
 """Where else, and when, was this person?"""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -9,7 +8,7 @@ import numpy as np
 
 from survidx.errors import UsageError, suggest
 from survidx.jobs.reading import Clip, OpenIndex, open_index, reads_segments
-from survidx.jobs.subject import ImageSource, person_in
+from survidx.jobs.subject import ImageSource, listed, person_in
 from survidx.records import Box, Image, Method, PathLike
 from survidx.search.filters import Filter, allowed, camera_number, span_utc_s
 from survidx.search.ranking import Ranking
@@ -52,7 +51,7 @@ def query(
     Show that person by `images` (paths, files' bytes or BGR arrays) and `clips` (ids), in any mix, or describe
     them by `wearing`. `box` cuts the person out of a single image. A clip never matches itself.
     """
-    sources = [images] if isinstance(images, str | bytes | os.PathLike | np.ndarray) else list(images)
+    sources = listed(images)
     _check_request(len(sources), 1 if isinstance(clips, str) else len(clips), wearing, box, method, top)
     opened = open_index(index)
     mask = allowed(opened, where)

@@ -44,7 +44,7 @@ class Clip:
 class OpenIndex(Index):
     """An index with what its readers keep warm."""
 
-    _taught: tuple[object, Taught] | None = None
+    _taught: tuple[str, Taught] | None = None
 
     @cached_property
     def ranker(self) -> "Ranker":
@@ -54,10 +54,10 @@ class OpenIndex(Index):
 
     def taught(self) -> Taught:
         """Read anew whenever the feedback has changed, so that a lesson counts in the very next query."""
-        identity = _identity(self.folder.feedback_file)
-        if self._taught is None or self._taught[0] != identity:
+        version = version_of(self.folder.feedback_file)
+        if self._taught is None or self._taught[0] != version:
             lessons = Feedback(self.folder).lessons()
-            self._taught = identity, Taught.from_lessons(lessons, lambda anchor: row_in(self, anchor))
+            self._taught = version, Taught.from_lessons(lessons, lambda anchor: row_in(self, anchor))
         return self._taught[1]
 
     def rows_of(self, ids: Iterable[str] | str) -> list[int]:
@@ -105,19 +105,20 @@ class OpenIndex(Index):
 def open_index(path: PathLike | None) -> OpenIndex:
     """The index as last published. It stays open for the next call, until a newer one replaces it."""
     folder = IndexFolder.at(path)
-    return _opened(folder, _identity(folder.index_file))
+    return _opened(folder, version_of(folder.index_file))
 
 
-def _identity(path: Path) -> tuple[int, int, int] | None:
+def version_of(path: Path) -> str:
+    """Changes whenever the file is replaced or grows. Empty if there is none."""
     try:
         status = path.stat()
     except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+        return ""
+    return f"{status.st_ino:x}-{status.st_size:x}-{status.st_mtime_ns:x}"
 
 
 @lru_cache(maxsize=1)
-def _opened(folder: IndexFolder, _edition: object) -> OpenIndex:
+def _opened(folder: IndexFolder, _edition: str) -> OpenIndex:
     return OpenIndex(folder)
 
 

@@ -1,6 +1,6 @@
 """The nightly job."""
 
-from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, workers_for, writing
+from survidx.jobs.writing import Summary, is_new_loss, workers_for, writing
 from survidx.records import OnProgress, PathLike
 from survidx.store.folder import IndexFolder
 
@@ -12,7 +12,7 @@ def reindex(
     scheduler: str | None = None,
     wait: bool = False,
     index: PathLike | None = None,
-    on_progress: OnProgress = ignore_progress,
+    on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """Look at every source again, extract what is new or changed, and learn again if anything did change.
 

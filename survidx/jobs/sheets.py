@@ -15,7 +15,7 @@ from survidx.jobs.people import Person
 from survidx.jobs.query import Answer
 from survidx.jobs.reading import Clip, open_index
 from survidx.jobs.subject import ImageSource, person_in
-from survidx.jobs.text import clock_time, counted, printable
+from survidx.jobs.text import counted, printable, start_time
 from survidx.records import Box, PathLike
 from survidx.search.filters import camera_number
 
@@ -73,7 +73,7 @@ def people_rows(people: Sequence[Person], index: PathLike | None) -> list[list[T
 
 def _tile(clip: Clip, heading: str, accent: str, index: PathLike | None) -> Tile:
     picture = Pillow.open(io.BytesIO(crops(clip.id, index=index)[0]))
-    lines = [heading, clip.camera, clock_time(clip.start, clip.time_source == "file-date"), clip.id]
+    lines = [heading, clip.camera, start_time(clip), clip.id]
     return Tile(picture, list(dict.fromkeys(lines)), accent)
 
 

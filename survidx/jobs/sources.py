@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from survidx.errors import SurvidxError, suggest
 from survidx.jobs.ingest import existing_path
-from survidx.jobs.writing import Summary, ignore_progress, is_new_loss, workers_for, writing
+from survidx.jobs.writing import Summary, is_new_loss, workers_for, writing
 from survidx.pipeline.placing import place
 from survidx.pipeline.scan import lies_within
 from survidx.records import OnProgress, PathLike, Recording, Source
@@ -21,7 +21,7 @@ def sources(*, index: PathLike | None = None) -> list[Source]:
 
 
 def remove_source(path: PathLike, *, wait: bool = False, index: PathLike | None = None) -> list[Source]:
-    """Stop looking at the sources at or under `path`, and return them. Their clips stay until forgotten."""
+    """Stop looking at the source at `path`, or else those under it, and return them. Their clips stay."""
     folder = IndexFolder.at(index).require()
     with folder.writing("sources remove", wait):
         known = folder.read_sources()
@@ -36,7 +36,7 @@ def move_source(
     *,
     wait: bool = False,
     index: PathLike | None = None,
-    on_progress: OnProgress = ignore_progress,
+    on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """Point the sources at or under `old` at `new`. Clips keep their ids, and nothing is decoded again."""
     folder, old_root, new_root = IndexFolder.at(index).require(), _absolute(old), existing_path(new)

@@ -1,6 +1,7 @@
 """Whom a query means: the person in a picture or a whole screenshot, or the one in view at a moment."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -41,10 +42,14 @@ def find_people(
 ) -> Screenshot | None:
     """The people in a whole screenshot, or None if it is no view of a known camera."""
     opened = open_index(index)
-    return _screenshot(opened, load(image), None if from_camera is None else camera_number(opened, from_camera))
+    return _screenshot(opened, _load(image), None if from_camera is None else camera_number(opened, from_camera))
 
 
-def load(source: ImageSource) -> Image:
+def listed(images: Sequence[ImageSource] | ImageSource) -> list[ImageSource]:
+    return [images] if isinstance(images, str | bytes | os.PathLike | np.ndarray) else list(images)
+
+
+def _load(source: ImageSource) -> Image:
     if not isinstance(source, np.ndarray):
         return read_image(source if isinstance(source, bytes) else os.fsdecode(source), name_of(source))
     if source.ndim != 3 or source.shape[2] != 3 or source.dtype != np.uint8:
@@ -58,7 +63,7 @@ def name_of(source: ImageSource) -> str:
 
 def person_in(opened: OpenIndex, source: ImageSource, box: Box | None, camera: int | None) -> Subject:
     """Never silently a picture that is mostly background."""
-    image, name = load(source), name_of(source)
+    image, name = _load(source), name_of(source)
     screenshot = _screenshot(opened, image, camera) if box is None or camera is None else None
     if screenshot:
         camera = opened.about.cameras.index(screenshot.camera)

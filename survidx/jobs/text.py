@@ -4,9 +4,12 @@ import re
 import unicodedata
 from dataclasses import is_dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from survidx.errors import UsageError
+
+if TYPE_CHECKING:
+    from survidx.jobs.reading import Clip
 
 
 def to_json(value: Any) -> Any:
@@ -31,8 +34,22 @@ def _spelled(character: str) -> str:
     return character if is_harmless else character.encode("unicode_escape").decode()
 
 
-def clock_time(moment: datetime | None, is_guess: bool = False) -> str:
-    return f"{'~' * is_guess}{moment:%Y-%m-%d %H:%M:%S}" if moment else "-"
+def disk_failure(error: OSError) -> str:
+    """The one line for an operating system's refusal that no job has put in its own words."""
+    return f"{error.filename or 'a file'}: {error.strerror or error}; check its disk and permissions"
+
+
+def clock_time(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S}" if moment else "-"
+
+
+def is_guessed(clip: "Clip") -> bool:
+    return clip.time_source == "file-date"
+
+
+def start_time(clip: "Clip") -> str:
+    """With a `~` where it is a guess."""
+    return "~" * is_guessed(clip) + clock_time(clip.start)
 
 
 def position(seconds: float) -> str:

@@ -39,10 +39,6 @@ class Summary:
     notes: tuple[str, ...]
 
 
-def ignore_progress(_: Progress) -> None:
-    pass
-
-
 class Writer:
     """The one writer of an index, for as long as `writing` lasts."""
 

@@ -1,12 +1,8 @@
-"""From a recorder's clock, or what a person types, to true time."""
+"""From a recorder's clock to true time."""
 
 from datetime import datetime, timedelta, tzinfo
 
-from survidx.media.moments import parse_duration, parse_moment
-from survidx.media.zones import find_zone
 from survidx.records import Stamp
-
-__all__ = ["find_zone", "parse_duration", "parse_moment", "to_utc"]
 
 _HINT_WITHIN_S = 900.0  # a file's date further than this from both readings was set by copying
 

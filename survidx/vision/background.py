@@ -9,7 +9,7 @@ import numpy as np
 
 from survidx.records import Detection, Image
 from survidx.vision import boxes, light, opening, planes
-from survidx.vision.blobs import Blob, Evidence, find_blobs
+from survidx.vision.blobs import Blob, Clues, find_blobs
 from survidx.vision.boxes import Rect
 from survidx.vision.planes import SQUARE, Plane, Planes, difference, flat, typical_difference
 
@@ -144,8 +144,8 @@ class Background:
             solid, sharp = light.unlike_light(scene, picture, sensitivity * (1.7 if self._is_grainy else 1))
             mask = cv2.morphologyEx(mask & (solid | cv2.dilate(sharp, SQUARE)), cv2.MORPH_CLOSE, SQUARE)
             stirring = cv2.compare(stir, threshold, cv2.CMP_GT)
-            evidence = Evidence(picture, scene, mask, solid, sharp, stirring, restless)
-            blobs = find_blobs(evidence, self._detection.min_height * len(mask))
+            clues = Clues(picture, scene, mask, solid, sharp, stirring, restless)
+            blobs = find_blobs(clues, self._detection.min_height * len(mask))
         ghosts = [blob for blob in blobs if blob.is_light or blob.has_left]
         things = [blob for blob in blobs if blob not in ghosts]
         return Sight(picture, shake, scene, light_change, stir, threshold, restless, mask, things, ghosts, is_blinded)

@@ -23,7 +23,7 @@ _MAX_BLOBS = 60  # more is a blizzard; the largest are kept
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Clues:
     """A picture, its background, and masks of 0 and 255."""
 
     picture: Planes
@@ -47,11 +47,11 @@ class Blob:
     has_left: bool  # nothing is there: the background holds something that has gone
 
 
-def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
-    outlines, _ = cv2.findContours(evidence.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+def find_blobs(clues: Clues, min_height_px: float) -> list[Blob]:
+    outlines, _ = cv2.findContours(clues.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     outlines = sorted((o for o in outlines if len(o) >= min_height_px), key=len, reverse=True)[:_MAX_BLOBS]
-    outlines = [o for o in outlines if _is_sharp(o, evidence.sharp)]
-    exposure = 128 / (float(evidence.scene[1, ::8, ::8].mean()) + 8)  # so that colours outlast a change of light
+    outlines = [o for o in outlines if _is_sharp(o, clues.sharp)]
+    exposure = 128 / (float(clues.scene[1, ::8, ::8].mean()) + 8)  # so that colours outlast a change of light
     blobs = []
     for rect, stack in _stack(outlines):
         if boxes.height(rect) < min_height_px:
@@ -60,17 +60,17 @@ def find_blobs(evidence: Evidence, min_height_px: float) -> list[Blob]:
         where = np.s_[top:bottom, left:right]
         shape = np.zeros((bottom - top, right - left), np.uint8)
         cv2.drawContours(shape, stack, -1, 255, cv2.FILLED, offset=(-left, -top))
-        stir, clutter = (cv2.mean(mask[where], shape)[0] / 255 for mask in (evidence.stirring, evidence.restless))
-        is_light = _is_see_through(evidence, where, shape)
-        has_left = stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], evidence)
+        stir, clutter = (cv2.mean(mask[where], shape)[0] / 255 for mask in (clues.stirring, clues.restless))
+        is_light = _is_see_through(clues, where, shape)
+        has_left = stir < 0.1 and _has_left(np.concatenate(stack)[:, 0], clues)
         filled = _column_heights(shape)
-        body = _without_shadow(filled, _column_heights(shape & evidence.solid[where]))
+        body = _without_shadow(filled, _column_heights(shape & clues.solid[where]))
         for columns in _split(shape, filled, body) if clutter < 0.3 else [body]:  # leaves make valleys too
             rows = np.flatnonzero(shape[:, columns].any(axis=1))
             if len(rows) and rows[-1] + 1 - rows[0] >= min_height_px:
                 figure = shape[rows[0] : rows[-1] + 1, columns]
                 box = left + columns.start, top + int(rows[0]), left + columns.stop, top + int(rows[-1]) + 1
-                colour = _stripes(evidence.picture[:, box[1] : box[3], box[0] : box[2]], figure) * exposure
+                colour = _stripes(clues.picture[:, box[1] : box[3], box[0] : box[2]], figure) * exposure
                 blobs.append(Blob(box, rect, cv2.countNonZero(figure), stir, clutter, colour, is_light, has_left))
     return blobs
 
@@ -115,25 +115,25 @@ def _stack(outlines: Sequence[NDArray[Any]]) -> list[tuple[Rect, list[NDArray[An
     return stacks
 
 
-def _is_see_through(evidence: Evidence, where: tuple[slice, slice], shape: NDArray[np.uint8]) -> bool:
+def _is_see_through(clues: Clues, where: tuple[slice, slice], shape: NDArray[np.uint8]) -> bool:
     """Whether the background's own pattern still shows: a lamp lights the scene, while a thing hides it."""
     if shape.size < 2 * _MIN_PATTERN_PIXELS:
         return False
-    inside = cv2.erode(shape & evidence.mask[where], SQUARE, borderValue=(0,))
+    inside = cv2.erode(shape & clues.mask[where], SQUARE, borderValue=(0,))
     if cv2.countNonZero(inside) < _MIN_PATTERN_PIXELS:
         return False
     now, before = (
         np.concatenate([slope[inside > 0] for slope in cv2.spatialGradient(planes[1][where])], dtype=np.float32)
-        for planes in (evidence.picture, evidence.scene)
+        for planes in (clues.picture, clues.scene)
     )
     # Strong edges are tamed, or one person would outweigh the wide pool of light that they stand in.
     now, before = now / (np.abs(now) + _FAINT_SLOPE), before / (np.abs(before) + _FAINT_SLOPE)
     return bool(now @ before > _SAME_PATTERN * np.sqrt((now @ now) * (before @ before)))
 
 
-def _has_left(outline: NDArray[Any], evidence: Evidence) -> bool:
+def _has_left(outline: NDArray[Any], clues: Clues) -> bool:
     """Whether the outline is an edge of the background rather than of the picture."""
-    rows, columns = evidence.mask.shape
+    rows, columns = clues.mask.shape
     x, y = outline.T
     inner = (x > 1) & (y > 1) & (x < columns - 2) & (y < rows - 2)
     x, y = x[inner], y[inner]
@@ -143,7 +143,7 @@ def _has_left(outline: NDArray[Any], evidence: Evidence) -> bool:
         down = np.abs(planes[:, y + 2, x].astype(np.int16) - planes[:, y - 2, x])
         return float(np.maximum(across, down).max(axis=0, initial=0).sum())
 
-    return edge(evidence.scene) > _GHOST_EDGE_RATIO * edge(evidence.picture)
+    return edge(clues.scene) > _GHOST_EDGE_RATIO * edge(clues.picture)
 
 
 def _column_heights(mask: Plane) -> NDArray[Any]:

@@ -73,7 +73,7 @@ class Piece:
             self.rest = time_s, blob.rect
         if not self.has_travelled and len(self.blobs) > 2:
             clutter = max(self.blobs[0].clutter, blob.clutter)
-            self.has_travelled = _has_gone(self.blobs[0].rect, blob.rect, size * (3 if clutter > 0.6 else 1))
+            self.has_travelled = _is_travel(self.blobs[0].rect, blob.rect, size * (3 if clutter > 0.6 else 1))
 
 
 def link(live: Sequence[Piece], time_s: float, blobs: Sequence[Blob], size: Size) -> tuple[list[Piece], list[Piece]]:
@@ -209,7 +209,7 @@ def _are_fragments(blobs: Sequence[Blob], expected: Rect) -> bool:
     return is_slim and boxes.height(whole) < 1.15 * boxes.height(expected)
 
 
-def _has_gone(start: Rect, now: Rect, size: float) -> bool:
+def _is_travel(start: Rect, now: Rect, size: float) -> bool:
     """Whoever comes in from the frame's edge grows rather than travels at first."""
     return boxes.travel(start, now) > 0.4 * size or math.hypot(*_step(start, now)) > 0.7 * size
 

@@ -45,7 +45,7 @@ class Tracker:
         self._live, born = link(self._live, time_s, sight.blobs, self._size)
         self._runs[-1] += born
         settled = [piece for piece in self._live if self._has_settled(piece)]
-        self._live = [piece for piece in self._live if piece not in settled and not _has_gone(piece, time_s, sight)]
+        self._live = [piece for piece in self._live if piece not in settled and not _left_a_ghost(piece, time_s, sight)]
         is_steady = sight.light_change < SUDDEN_LIGHT and not sight.is_blinded
         if not is_steady:
             self._light_switches_s.append(time_s)
@@ -110,7 +110,7 @@ def _has_kept_still(piece: Piece) -> bool:
     return max(stirs[-4:]) < 0.05 and sum(stir > 0.15 for stir in stirs) < 4
 
 
-def _has_gone(piece: Piece, time_s: float, sight: Sight) -> bool:
+def _left_a_ghost(piece: Piece, time_s: float, sight: Sight) -> bool:
     """Whether only a ghost is left where it was. Waiting for it would keep the ghost in the background."""
     is_unseen = piece.times_s[-1] < time_s
     return is_unseen and any(g.has_left and boxes.overlap(g.rect, piece.rect) > 0.8 for g in sight.ghosts)

@@ -12,6 +12,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from survidx.errors import DamagedIndexError, SurvidxError, UsageError
+from survidx.jobs.text import disk_failure
 from survidx.web import api, footage, pictures
 from survidx.web.guard import Guard
 from survidx.web.held import Held
@@ -43,7 +44,7 @@ def make_app(index: str, names: Collection[str], token: str | None) -> ASGIApp:
         Route("/api/lessons", api.lessons),
         Route("/api/lessons", api.teach, methods=["POST"]),
         Route("/api/lessons/{number:int}", api.undo, methods=["DELETE"]),
-        Route("/api/export", footage.Export(), methods=["POST"]),
+        Route("/api/export", footage.ExportRoute(), methods=["POST"]),
     ]
     failures = (SurvidxError, HTTPException, ClientDisconnect, OSError, Exception)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _failure))
@@ -67,8 +68,7 @@ async def _failure(_: Request, error: Exception) -> Response:
         case SurvidxError():
             message, status = str(error), 500 if isinstance(error, DamagedIndexError) else 422
         case OSError():
-            message = f"{error.filename or 'a file'}: {error.strerror or error}; check its disk and permissions"
-            status = 500
+            message, status = disk_failure(error), 500
         case _:
             logging.getLogger("survidx").error("a request failed", exc_info=error)
             message, status = "survidx failed here, which is a bug; its terminal shows the details to report", 500

@@ -58,7 +58,7 @@ def _playable(clip_id: str, index: str) -> bytes:
         return path.read_bytes()
 
 
-class Export:
+class ExportRoute:
     """An ASGI app and no plain endpoint, so that the archive's folder outlasts the sending and no more."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

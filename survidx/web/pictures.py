@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from survidx.jobs.picture import Picture, look_at
+from survidx.jobs.picture import ShownPicture, look_at
 from survidx.web.held import Held
 from survidx.web.messages import as_json, body_of, index_of
 
@@ -18,7 +18,7 @@ MAX_HELD_BYTES = 200 << 20
 
 class Upload(NamedTuple):
     content: bytes
-    picture: Picture
+    picture: ShownPicture
 
 
 def held_picture(request: Request, picture_id: str) -> Upload:
@@ -44,6 +44,6 @@ async def image(request: Request) -> Response:
     return Response(held_picture(request, request.path_params["id"]).picture.jpeg, media_type="image/jpeg")
 
 
-def _described(picture_id: str, picture: Picture, status: int) -> Response:
+def _described(picture_id: str, picture: ShownPicture, status: int) -> Response:
     told = {"id": picture_id, "width": picture.width, "height": picture.height, "screenshot": picture.screenshot}
     return as_json(told, status)

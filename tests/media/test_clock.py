@@ -10,7 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from survidx.errors import UsageError
-from survidx.media.clock import find_zone, parse_duration, parse_moment, to_utc
+from survidx.media.clock import to_utc
+from survidx.media.moments import parse_duration, parse_moment
+from survidx.media.zones import find_zone
 from survidx.records import Stamp
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -159,5 +161,7 @@ def test_any_text_is_a_moment_or_a_usage_error(parts):
 
 
 def test_modules_that_need_no_decoder_load_none():
-    code = "import sys; from survidx.media import clock, discover, images, naming; sys.exit('av' in sys.modules)"
+    code = (
+        "import sys; from survidx.media import clock, discover, images, moments, naming; sys.exit('av' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -63,9 +63,9 @@ def evaluate(
     """
     if queries < 1:
         raise UsageError(f"--queries {queries}: ask for at least one")
-    name, sightings, opened = os.fsdecode(truth), read_truth(truth), open_index(index)
-    labels = label(opened, sightings, os.path.dirname(os.path.expanduser(name)))
-    if not labels.sighting_of:
+    name, statements, opened = os.fsdecode(truth), read_truth(truth), open_index(index)
+    labels = label(opened, statements, os.path.dirname(os.path.expanduser(name)))
+    if not labels.statement_of:
         first = min((*labels.unmatched, *labels.ambiguous), key=lambda row: row.line)
         raise SurvidxError(
             f"{name}: no row matches a clip of {opened.folder.path}; in line {first.line}, {first.cause}"
@@ -101,7 +101,7 @@ def evaluate(
         queries=len(asked),
         people=len(set(trial.person[trial.listed].tolist())),
         clips=len(trial.listed),
-        matched=len(sightings) - len(labels.unmatched) - len(labels.ambiguous),
+        matched=len(statements) - len(labels.unmatched) - len(labels.ambiguous),
         unmatched=labels.unmatched,
         ambiguous=labels.ambiguous,
         notes=tuple(notes),
@@ -111,17 +111,17 @@ def evaluate(
 def _cautions(
     opened: OpenIndex, labels: Labels, taught: set[int], include_taught: bool, complete: bool
 ) -> Iterator[str]:
-    if listed_taught := len(taught & set(labels.sighting_of)):
+    if listed_taught := len(taught & set(labels.statement_of)):
         fate = "scored, so the scores flatter it" if include_taught else "left out; --include-taught scores them"
         yield f"the index has been taught {counted(listed_taught, 'listed clip')}: {fate}"
-    if unlisted := len(opened) - len(labels.sighting_of) - len(labels.disputed):
+    if unlisted := len(opened) - len(labels.statement_of) - len(labels.disputed):
         fate = "counted as other people" if complete else "left out, which makes it easier; --complete counts them"
         yield f"{counted(unlisted, 'clip')} of the index not in the truth: {fate}"
-    visits = Counter(sighting.person for sighting in set(labels.sighting_of.values()))
+    visits = Counter(statement.person for statement in set(labels.statement_of.values()))
     if once := sorted(person for person, count in visits.items() if count == 1):
         yield f"found only once, so never asked for: {', '.join(once[:5])}{', ...' * (len(once) > 5)}"
     is_timed = opened.clips["time_source"][:] > 0
-    if whole := [s.line for row, s in labels.sighting_of.items() if is_timed[row] and not s.clip and not s.span_s]:
+    if whole := [s.line for row, s in labels.statement_of.items() if is_timed[row] and not s.clip and not s.span_s]:
         yield f"without from_s and to_s, as in line {min(whole)}, a whole video is taken to show one person"
 
 
@@ -141,10 +141,10 @@ class _Trial:
     def __init__(
         self, opened: OpenIndex, labels: Labels, left_out: set[int], across_cameras: bool, complete: bool
     ) -> None:
-        rows, sightings = list(labels.sighting_of), labels.sighting_of.values()
+        rows, statements = list(labels.statement_of), labels.statement_of.values()
         self.person, visit = np.full(len(opened), -1), np.full(len(opened), -1)
-        self.person[rows] = np.unique([sighting.person for sighting in sightings], return_inverse=True)[1]
-        visit[rows] = [sighting.line for sighting in sightings]
+        self.person[rows] = np.unique([statement.person for statement in statements], return_inverse=True)[1]
+        visit[rows] = [statement.line for statement in statements]
         # Pieces of the query's own visit are no find, as the paper leaves out the query's own chunklet.
         self._group = opened.clips["camera"][:] if across_cameras else visit
         self._counts = (self.person >= 0) | complete

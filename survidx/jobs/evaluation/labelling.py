@@ -10,7 +10,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from survidx.jobs.evaluation.truth import Sighting
+from survidx.jobs.evaluation.truth import Statement
 from survidx.records import Recording
 from survidx.store.index import Index
 
@@ -29,7 +29,7 @@ class TruthRow:
 
 @dataclass(frozen=True)
 class Labels:
-    sighting_of: dict[int, Sighting]  # by the clip's row
+    statement_of: dict[int, Statement]  # by the clip's row
     disputed: set[int]  # rows of clips that may show a listed person, though it is unclear whom
     unmatched: tuple[TruthRow, ...]
     ambiguous: tuple[TruthRow, ...]
@@ -40,40 +40,42 @@ class _NoClip(Exception):
         self.cause, self.is_ambiguous = cause, is_ambiguous
 
 
-def label(index: Index, sightings: Sequence[Sighting], truth_folder: str) -> Labels:
-    finder = _Finder(index, {sighting.video for sighting in sightings if not sighting.clip}, truth_folder)
-    found: dict[Sighting, tuple[list[int], list[int]]] = {}
+def label(index: Index, statements: Sequence[Statement], truth_folder: str) -> Labels:
+    finder = _Finder(index, {statement.video for statement in statements if not statement.clip}, truth_folder)
+    found: dict[Statement, tuple[list[int], list[int]]] = {}
     unmatched: list[TruthRow] = []
     ambiguous: list[TruthRow] = []
-    for sighting in sightings:
+    for statement in statements:
         try:
-            found[sighting] = finder.clips_of(sighting)
+            found[statement] = finder.clips_of(statement)
         except _NoClip as error:
-            (ambiguous if error.is_ambiguous else unmatched).append(TruthRow(sighting.line, error.cause))
+            (ambiguous if error.is_ambiguous else unmatched).append(TruthRow(statement.line, error.cause))
 
     # A clip that some row pins down is not open to another row's claim by time alone.
     pinned = {row for sure, _ in found.values() for row in sure}
-    claims: dict[int, list[Sighting]] = defaultdict(list)
+    claims: dict[int, list[Statement]] = defaultdict(list)
     disputed: set[int] = set()
     rows_of = {}
-    for sighting, (sure, by_time) in found.items():
+    for statement, (sure, by_time) in found.items():
         rest = [row for row in by_time if row not in pinned and not finder.is_beside(row, sure)]
         disputed.update(row for row in rest if finder.is_beside(row, rest))
-        rows_of[sighting] = sure + rest
+        rows_of[statement] = sure + rest
         for row in sure + rest:
-            claims[row].append(sighting)
+            claims[row].append(statement)
     disputed.update(row for row, claimants in claims.items() if len({c.person for c in claimants}) > 1)
 
-    for sighting, rows in rows_of.items():
+    for statement, rows in rows_of.items():
         if not rows:
-            unmatched.append(TruthRow(sighting.line, f"no clip was found {'there ' * bool(sighting.box)}at that time"))
+            unmatched.append(
+                TruthRow(statement.line, f"no clip was found {'there ' * bool(statement.box)}at that time")
+            )
         elif disputed.issuperset(rows):
-            rival = next((c for row in rows for c in claims[row] if c.person != sighting.person), None)
+            rival = next((c for row in rows for c in claims[row] if c.person != statement.person), None)
             cause = (
                 f"line {rival.line} gives its clip to {rival.person}" if rival else "several clips are in view at once"
             )
             ambiguous.append(
-                TruthRow(sighting.line, cause + "; add x,y,w,h" * (bool(sighting.span_s) and not sighting.box))
+                TruthRow(statement.line, cause + "; add x,y,w,h" * (bool(statement.span_s) and not statement.box))
             )
     return Labels(
         {row: claimants[0] for row, claimants in claims.items() if row not in disputed},
@@ -104,30 +106,30 @@ class _Finder:
         order = np.argsort(self._run[recording], kind="stable")
         self._rows_in_run = np.split(order, self._run[recording][order].searchsorted(np.arange(1, len(following))))
 
-    def clips_of(self, sighting: Sighting) -> tuple[list[int], list[int]]:
+    def clips_of(self, statement: Statement) -> tuple[list[int], list[int]]:
         """The rows that it pins down, and those that merely fit its time."""
-        if not sighting.person or not (sighting.clip or sighting.video):
-            raise _NoClip(f"it names no {'clip or video' if sighting.person else 'person'}")
-        if sighting.clip:
-            row = self._row_of.get(sighting.clip)
-            rows = self._index.rows_with_prefix(sighting.clip) if row is None else [row]
-            return [_only(rows, "clip", f"the id {sighting.clip}")], []
-        number = _only(self._numbers_of[sighting.video], "indexed file", f"the path {sighting.video}")
+        if not statement.person or not (statement.clip or statement.video):
+            raise _NoClip(f"it names no {'clip or video' if statement.person else 'person'}")
+        if statement.clip:
+            row = self._row_of.get(statement.clip)
+            rows = self._index.rows_with_prefix(statement.clip) if row is None else [row]
+            return [_only(rows, "clip", f"the id {statement.clip}")], []
+        number = _only(self._numbers_of[statement.video], "indexed file", f"the path {statement.video}")
         recording, in_run = self._recordings[number], self._rows_in_run[self._run[number]]
         if recording.is_crops:
             return in_run.tolist(), []
-        span_s = sighting.span_s or (0, recording.probe.duration_s)
+        span_s = statement.span_s or (0, recording.probe.duration_s)
         if span_s[0] > recording.probe.duration_s:
-            raise _NoClip(f"{sighting.video} ends at {recording.probe.duration_s:.0f} s, before {span_s[0]:g}")
+            raise _NoClip(f"{statement.video} ends at {recording.probe.duration_s:.0f} s, before {span_s[0]:g}")
         from_s, to_s = (self._begins_s[number] + time_s for time_s in span_s)
         starts_s, ends_s, middle_s = self._from_s[in_run], self._to_s[in_run], (from_s + to_s) / 2
         shared_s = np.minimum(ends_s, to_s) - np.maximum(starts_s, from_s)
         fits = shared_s >= SHARED_TIME * np.minimum(ends_s - starts_s, to_s - from_s)
         people = fits & self._is_person[in_run]
-        if not sighting.box:
+        if not statement.box:
             return [], in_run[people if people.any() else fits].tolist()
         in_view = (starts_s - SLACK_S <= middle_s) & (middle_s <= ends_s + SLACK_S)
-        overlaps = [(self._overlap(row, middle_s, sighting.box), row) for row in in_run[in_view].tolist()]
+        overlaps = [(self._overlap(row, middle_s, statement.box), row) for row in in_run[in_view].tolist()]
         overlap, best = max(overlaps, default=(0.0, 0))
         return [best] * (overlap >= SHARED_AREA), in_run[people & ~in_view].tolist()
 

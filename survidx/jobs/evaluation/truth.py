@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from survidx.errors import SurvidxError
+from survidx.jobs.text import parse_position
 from survidx.records import PathLike
 
 MAX_BYTES = 20 << 20
@@ -35,7 +36,7 @@ _MARKS = (codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (code
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Statement:
     """One row: a person, and either a clip or a video with perhaps a span of it."""
 
     line: int
@@ -46,7 +47,7 @@ class Sighting:
     box: tuple[float, ...]  # x, y, width and height in the middle of the span, or empty
 
 
-def read_truth(path: PathLike) -> list[Sighting]:
+def read_truth(path: PathLike) -> list[Statement]:
     name = os.fsdecode(path)
     try:
         delimiter, rows = _table(_text(name))
@@ -54,7 +55,7 @@ def read_truth(path: PathLike) -> list[Sighting]:
         decimal_mark = _decimal_mark(numbers, delimiter)
         if not rows:
             raise ValueError("there are no rows under its header; add one for each time that a person appears")
-        return [_sighting(line, cells, decimal_mark) for line, cells in rows]
+        return [_statement(line, cells, decimal_mark) for line, cells in rows]
     except OSError as error:
         raise SurvidxError(f"{name}: cannot be read ({error.strerror}); give the path of a CSV file") from None
     except ValueError as error:
@@ -146,7 +147,7 @@ def _decimal_mark(numbers: Sequence[str], delimiter: str) -> str:
     return marks.pop() if len(marks) == 1 else ""
 
 
-def _sighting(line: int, cells: dict[str, str], decimal_mark: str) -> Sighting:
+def _statement(line: int, cells: dict[str, str], decimal_mark: str) -> Statement:
     def numbers(columns: Sequence[str]) -> tuple[float, ...]:
         absent = [column for column in columns if column not in cells]
         if "clip" in cells or "video" not in cells or len(absent) == len(columns):
@@ -161,7 +162,7 @@ def _sighting(line: int, cells: dict[str, str], decimal_mark: str) -> Sighting:
     if box and (min(box[2:]) < 1.5 or not span_s):
         raise ValueError(f"line {line}: a box needs from_s and to_s, and its width and height in pixels")
     person = " ".join(cells.get("person", "").casefold().split())
-    return Sighting(line, person, cells.get("clip", "").lower(), cells.get("video", ""), span_s, box)
+    return Statement(line, person, cells.get("clip", "").lower(), cells.get("video", ""), span_s, box)
 
 
 def _number(typed: str, column: str, line: int, decimal_mark: str) -> float:
@@ -180,6 +181,6 @@ def _number(typed: str, column: str, line: int, decimal_mark: str) -> float:
     if re.fullmatch(r"[-+]?([0-9]{1,9}(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,2})?", text):
         return float(text)
     if column in _TIMES and re.fullmatch(r"[0-9]{1,4}(:[0-5][0-9]){1,2}(\.[0-9]+)?", text):
-        return float(sum(float(part) * 60**power for power, part in enumerate(reversed(text.split(":")))))
+        return parse_position(text)
     wanted = "seconds from the start of the video, such as 83.5 or 1:23" if column in _TIMES else "pixels"
     raise ValueError(f"line {line}: {column} is {typed[:40]}; give {wanted}")

@@ -15,7 +15,7 @@ from survidx.jobs.evidence.report import Asked, Entry, report_html, table_csv
 from survidx.jobs.evidence.shelf import Shelf
 from survidx.jobs.query import query
 from survidx.jobs.reading import Clip, OpenIndex, open_index, reads_segments
-from survidx.jobs.subject import ImageSource, name_of, person_in
+from survidx.jobs.subject import ImageSource, listed, name_of, person_in
 from survidx.records import Box, Method, OnProgress, PathLike, Progress
 from survidx.search.filters import Filter, camera_number, span_utc_s, zone_of
 from survidx.version import VERSION
@@ -93,7 +93,7 @@ def export_matches(
     opened = open_index(index)
     rows = list(dict.fromkeys(opened.rows_of(clips)))
     begun_with = opened.clips_at(rows)
-    sources = [images] if isinstance(images, str | bytes | os.PathLike | np.ndarray) else list(images)
+    sources = listed(images)
     camera = None if from_camera is None else camera_number(opened, from_camera)
     pictures = [encode_crop(person_in(opened, source, box, camera).image) for source in sources]
     asked = Asked(

@@ -28,12 +28,12 @@ def playable(clip_id: str, out_path: PathLike, *, index: PathLike | None = None)
     (clip,) = opened.clips_at([row])
     if clip.start is None:
         raise SurvidxError(f"{clip.video}: this clip was ingested as crops, so it has no video")
-    footage = Shelf(opened).around(row, MARGIN_S, LONGEST_S)
-    if not footage.parts:
-        raise SurvidxError(footage.lost[0])
-    boxes, height_px = opened.boxes(row), footage.parts[0].probe.height
+    reel = Shelf(opened).around(row, MARGIN_S, LONGEST_S)
+    if not reel.parts:
+        raise SurvidxError(reel.lost[0])
+    boxes, height_px = opened.boxes(row), reel.parts[0].probe.height
     write_playable(
-        footage.parts,
+        reel.parts,
         os.fspath(out_path),
         max_height=MAX_HEIGHT_PX,
         draw=lambda image, time_s: outline(image, boxes, time_s, len(image) / height_px),

@@ -15,8 +15,7 @@ from survidx.jobs.evidence.bundle import SOURCE_SUMS, SUMS
 from survidx.jobs.evidence.exhibits import Exhibit
 from survidx.jobs.evidence.report_style import STYLE
 from survidx.jobs.query import Match
-from survidx.jobs.reading import Clip
-from survidx.jobs.text import clock_time, counted, length, position, printable
+from survidx.jobs.text import clock_time, counted, is_guessed, length, position, printable, start_time
 from survidx.records import Method
 from survidx.version import VERSION
 
@@ -60,7 +59,7 @@ def _cells(number: int, exhibit: Exhibit) -> dict[str, object]:
         "number": number,
         "time": clock_time(clip.start) if clip.start else "",
         "zone": _zone(clip.start) if clip.start else "",
-        "time_is_guessed": ("yes" if _is_guessed(clip) else "no") if clip.start else "",
+        "time_is_guessed": ("yes" if is_guessed(clip) else "no") if clip.start else "",
         "camera": clip.camera,
         "duration_s": f"{clip.duration_s:.1f}" if clip.start else "",
         "score": f"{clip.score:.2f}" if isinstance(clip, Match) else "",
@@ -82,7 +81,7 @@ def report_html(
     title = f"{counted(len(clips), 'clip')} from {counted(len(cameras), 'camera')}"
     days = " to ".join(dict.fromkeys(map(_day, starts[:1] + starts[-1:])))
     cautions = [note[0].upper() + note[1:] if note.startswith(("the ", "some ")) else note for note in notes]
-    if any(map(_is_guessed, clips)):
+    if any(map(is_guessed, clips)):
         cautions.append("A time marked ~ is a guess from its file's date, and may be far off")
     if incomplete := sum(bool(entry.exhibit.missing) for entry in entries):
         cautions.append(f"Footage is missing for {counted(incomplete, 'clip')}; the stored pictures stand in for it")
@@ -136,14 +135,14 @@ def _entry(number: int, entry: Entry, asked: Asked | None) -> str:
     if isinstance(clip, Match):
         verdict = "Likely" if clip.likely else "Score" if asked and asked.wearing else "Not likely"
         badges.append(("likely" * clip.likely, f"{verdict} · {clip.score:.2f}"))
-    badges += [("warn", "Guessed time")] * _is_guessed(clip) + [("", "No colour")] * (not clip.has_colour)
+    badges += [("warn", "Guessed time")] * is_guessed(clip) + [("", "No colour")] * (not clip.has_colour)
     badges += [("", "May not be a person")] * (clip.kind != "person")
     time, view = "", '<div class="view none">No video</div>'
     facts = {"Source": _text(clip.video), "Clip": f"<code>{clip.id}</code>"}
     if clip.start:
-        time = f"<time>{'~' * _is_guessed(clip)}{clip.start:%H:%M:%S}</time> "
+        time = f"<time>{'~' * is_guessed(clip)}{clip.start:%H:%M:%S}</time> "
         facts = {
-            "Time": f"{clock_time(clip.start, _is_guessed(clip))} {_zone(clip.start)}",
+            "Time": f"{start_time(clip)} {_zone(clip.start)}",
             "Seen": f"for {length(clip.duration_s)}, from {position(clip.offset_s)} in the source",
             **facts,
         }
@@ -189,10 +188,6 @@ def _picture(jpeg: bytes, meaning: str) -> str:
 
 def _text(text: str) -> str:
     return escape(printable(text))
-
-
-def _is_guessed(clip: Clip) -> bool:
-    return clip.time_source == "file-date"
 
 
 def _day(moment: datetime) -> str:

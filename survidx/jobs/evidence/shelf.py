@@ -16,8 +16,8 @@ SHORTEST_PART_S = 0.02
 
 
 @dataclass(frozen=True)
-class Footage:
-    """Times are seconds from the clip's start."""
+class Reel:
+    """What the disks still hold around one clip. Times are seconds from the clip's start."""
 
     parts: tuple[Part, ...]
     lost: tuple[str, ...]  # for each missing file of the clip itself: its path and the cause
@@ -39,7 +39,7 @@ class Shelf:
         self._probe = cache(_probe_if_the_same)
         self._next = np.asarray(opened.arrays["next_recording"][:])
 
-    def around(self, row: int, margin_s: float, longest_s: float = np.inf) -> Footage:
+    def around(self, row: int, margin_s: float, longest_s: float = np.inf) -> Reel:
         """The clip, or its first `longest_s`, with a margin on each side. No parts if all of the clip is gone."""
         length_s = min(float(self._opened.clips["duration_s"][row]), longest_s)
         parts, lost, shows_clip = [], [], False
@@ -57,7 +57,7 @@ class Shelf:
                 shows_clip = True
             if is_own and now.duration_s < min(file_s, length_s - begins_s) - SHORTEST_PART_S:
                 lost.append(f"{recording.path}: it has been cut short since it was indexed")
-        return Footage(tuple(parts) if shows_clip else (), tuple(lost))
+        return Reel(tuple(parts) if shows_clip else (), tuple(lost))
 
     def _files(self, row: int, from_s: float, to_s: float) -> list[tuple[Recording, float]]:
         """The back-to-back files of that span, each with the time of its first frame."""

@@ -123,8 +123,8 @@ def test_what_was_taught_is_not_scored_unasked(crowd, tmp_path):
 
 def test_visits_find_their_clips_in_the_samples(samples):
     opened, found = open_index(samples), {}
-    for row, sighting in label(opened, read_truth(SAMPLES / "truth.csv"), str(SAMPLES)).sighting_of.items():
-        found.setdefault(sighting.person, set()).add(opened.clips_at([row])[0].id)
+    for row, statement in label(opened, read_truth(SAMPLES / "truth.csv"), str(SAMPLES)).statement_of.items():
+        found.setdefault(statement.person, set()).add(opened.clips_at([row])[0].id)
     expected = sample_people(samples)
     assert found.keys() == expected.keys() and all(found[who] >= set(expected[who]) for who in expected)
 
@@ -146,10 +146,10 @@ def test_boxes_tell_apart_people_who_are_in_view_together(tmp_path, index):
     by_time = labelled(
         "person,video,from_s,to_s", [("red", names[0], 2, 8), ("red", names[1], 7, 10), ("x", names[1], 11.5, 12)]
     )
-    assert list(by_time.sighting_of) == [2] and by_time.unmatched[0].line == 4
+    assert list(by_time.statement_of) == [2] and by_time.unmatched[0].line == 4
     assert by_time.ambiguous[0].cause.endswith("add x,y,w,h")
     rows = [(who, names[1], 0, 4, *scene.box(walk, 6)) for who, walk in (("red", near), ("green", far))]
-    by_box = labelled("person,video,from_s,to_s,x,y,w,h", rows).sighting_of
+    by_box = labelled("person,video,from_s,to_s,x,y,w,h", rows).statement_of
     assert [s.person for _, s in sorted(by_box.items(), key=lambda item: opened.boxes(item[0])[:, 4].mean())] == [
         "green",
         "red",

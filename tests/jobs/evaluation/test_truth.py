@@ -38,7 +38,7 @@ def read(folder, content):
 
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_every_way_of_saving_means_the_same(tmp_path, content):
-    assert [astuple(sighting)[1:] for sighting in read(tmp_path, content)] == MEANT
+    assert [astuple(statement)[1:] for statement in read(tmp_path, content)] == MEANT
 
 
 def test_three_digits_after_a_mark_are_read_as_the_other_numbers_tell(tmp_path):
@@ -73,5 +73,5 @@ def test_what_is_unclear_is_refused_with_its_cause(tmp_path, content, cause):
 @given(st.integers(0, 10**7), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_numbers_survive_any_locale(tmp_path_factory, hundredths, marks):
     typed = f"{hundredths / 100:,.2f}".translate(str.maketrans(",.", marks))
-    (sighting,) = read(tmp_path_factory.getbasetemp(), f"person;video;from_s;to_s\na;b;0;{typed}")
-    assert sighting.span_s == (0, hundredths / 100)
+    (statement,) = read(tmp_path_factory.getbasetemp(), f"person;video;from_s;to_s\na;b;0;{typed}")
+    assert statement.span_s == (0, hundredths / 100)
