@@ -17,8 +17,9 @@ import cv2
 import numpy as np
 import synthetic
 
-from survidx.pipeline import guessing, metric
-from survidx.pipeline.learn import Evidence, learn
+from survidx.pipeline.learn import guessing, metric
+from survidx.pipeline.learn.evidence import Evidence
+from survidx.pipeline.learn.model import learn
 from survidx.records import Method
 from survidx.search import photos
 from survidx.search.ranking import Ranker

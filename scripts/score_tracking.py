@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 
 from survidx.media.encode import write_video
 from survidx.media.probe import probe
-from survidx.pipeline.extract import extract
+from survidx.pipeline.extract.video import extract
 from survidx.records import Part, Stretch
 
 MIN_OVERLAP = 0.3

@@ -17,7 +17,8 @@ from synthetic import crop, person
 import survidx
 from benchmarks.meter import survidx_cost
 from survidx.pipeline.digest import digest
-from survidx.pipeline.learn import Evidence, learn
+from survidx.pipeline.learn.evidence import Evidence
+from survidx.pipeline.learn.model import learn
 from survidx.records import Probe, Recording
 from survidx.store.folder import IndexFolder
 from survidx.store.index import BACKDROP, CLIP, COVERAGE, PIECE, About, Contents, write_index

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from survidx.jobs.reading import open_index
 from survidx.jobs.writing import Summary, workers_for, writing
-from survidx.pipeline.anchors import anchor_of
+from survidx.pipeline.catalogue.anchors import anchor_of
 from survidx.records import OnProgress, PathLike
 from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder

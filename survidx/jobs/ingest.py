@@ -9,8 +9,8 @@ from survidx.errors import SurvidxError, UnreadableFileError, UsageError
 from survidx.jobs.writing import Summary, is_new_loss, workers_for, writing
 from survidx.media.discover import refuse_url
 from survidx.media.zones import find_zone
-from survidx.pipeline.placing import checked_settings
-from survidx.pipeline.scan import first_footage, lies_within, nearest_source
+from survidx.pipeline.scan.listing import first_footage, lies_within, nearest_source
+from survidx.pipeline.scan.placing import checked_settings
 from survidx.records import OnProgress, PathLike, Source
 from survidx.search.filters import Moment, span_of
 from survidx.store.folder import IndexFolder

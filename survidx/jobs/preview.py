@@ -8,9 +8,9 @@ from survidx.jobs.ingest import existing_path
 from survidx.jobs.outputs import writable
 from survidx.jobs.text import position
 from survidx.media.probe import probe
-from survidx.pipeline import preview as drawing
-from survidx.pipeline.placing import checked_settings, place
-from survidx.pipeline.scan import nearest_source
+from survidx.pipeline.extract import preview as drawing
+from survidx.pipeline.scan.listing import nearest_source
+from survidx.pipeline.scan.placing import checked_settings, place
 from survidx.records import Part, PathLike, Recording, Source, Stretch
 from survidx.store.folder import IndexFolder
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from survidx.errors import SurvidxError, suggest
 from survidx.jobs.ingest import existing_path
 from survidx.jobs.writing import Summary, is_new_loss, workers_for, writing
-from survidx.pipeline.placing import place
-from survidx.pipeline.scan import lies_within
+from survidx.pipeline.scan.listing import lies_within
+from survidx.pipeline.scan.placing import place
 from survidx.records import OnProgress, PathLike, Recording, Source
 from survidx.settings import Settings
 from survidx.store.folder import IndexFolder

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from survidx.jobs.reading import open_index
-from survidx.pipeline.stretches import merged
+from survidx.pipeline.scan.stretches import merged
 from survidx.records import PathLike
 from survidx.search.filters import zone_of
 from survidx.store.folder import IndexFolder

@@ -131,7 +131,7 @@ def clips_at(
 
 
 def _moment_in_video(opened: OpenIndex, video: str, at: Moment | float) -> tuple[str, float]:
-    from survidx.pipeline.placing import checked_settings, place
+    from survidx.pipeline.scan.placing import checked_settings, place
 
     offset_s = parse_position(str(at))
     videos = [recording for recording in opened.recordings() if not recording.unreadable and not recording.is_crops]

@@ -9,7 +9,7 @@ import numpy as np
 from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.reading import OpenIndex, open_index, reads_segments
 from survidx.learning.constraints import Constraints, ContradictionError
-from survidx.pipeline.anchors import anchor_of
+from survidx.pipeline.catalogue.anchors import anchor_of
 from survidx.records import PathLike
 from survidx.search.taught import links_of, row_in
 from survidx.store.feedback import Anchor, Feedback, StoredLesson

@@ -11,9 +11,9 @@ from typing import Literal
 from survidx.errors import SurvidxError, UsageError, suggest
 from survidx.jobs.text import counted
 from survidx.pipeline.build import Build
-from survidx.pipeline.placing import checked_settings
-from survidx.pipeline.stretches import is_wanted
-from survidx.pipeline.workers import Workers, local_workers, usable_cores
+from survidx.pipeline.scan.placing import checked_settings
+from survidx.pipeline.scan.stretches import is_wanted
+from survidx.pipeline.workers.pool import Workers, local_workers, usable_cores
 from survidx.records import OnProgress, Progress, Source
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index
@@ -63,7 +63,7 @@ class Writer:
         if not full and build.finish_if_unchanged():
             return
         if scheduler:
-            from survidx.pipeline.cluster import cluster_workers
+            from survidx.pipeline.workers.cluster import cluster_workers
 
             with cluster_workers(scheduler) as cluster:
                 build.extract(cluster, again=full)

@@ -5,18 +5,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 
-from survidx.pipeline.anchors import AnchorFinder
-from survidx.pipeline.catalogue import utc_s_of
-from survidx.pipeline.coverage import file_faults
+from survidx.pipeline.catalogue.anchors import AnchorFinder
+from survidx.pipeline.catalogue.coverage import file_faults
+from survidx.pipeline.catalogue.tables import utc_s_of
+from survidx.pipeline.catalogue.tracks import segment_opener
 from survidx.pipeline.digest import digest
-from survidx.pipeline.extraction import Extractor
-from survidx.pipeline.placing import Placed, place
+from survidx.pipeline.extract.dispatch import Extractor
 from survidx.pipeline.prune import prune, sweep
 from survidx.pipeline.publish import Edition, publish
-from survidx.pipeline.scan import given_up, scan
-from survidx.pipeline.stretches import EXTRACTION_VERSION, Planned, plan, standing, unfinished
-from survidx.pipeline.tracks import segment_opener
-from survidx.pipeline.workers import Workers
+from survidx.pipeline.scan.listing import given_up, lies_within, scan
+from survidx.pipeline.scan.placing import Placed, place
+from survidx.pipeline.scan.stretches import EXTRACTION_VERSION, Planned, plan, standing, unfinished
+from survidx.pipeline.workers.pool import Workers
 from survidx.records import OnProgress, Recording, Source
 from survidx.settings import Settings
 from survidx.store.feedback import Feedback
@@ -131,8 +131,10 @@ class Build:
         used = {slot.recording_id for stretch in kept for slot in stretch.head.slots}
         placed = {id_: file for id_, file in placed.items() if file.recording.is_present or id_ in used}
         # Damage on a disk that is away is not news when the disk comes back.
-        away = tuple(fault.path for fault in self.source_faults if fault.kind == "missing")
-        remembered = [f for f in self._published_faults if f.kind == "damaged" and f.path.startswith(away)]
+        away = [fault.path for fault in self.source_faults if fault.kind == "missing"]
+        remembered = [
+            f for f in self._published_faults if f.kind == "damaged" and any(lies_within(f.path, a) for a in away)
+        ]
         faults = list(dict.fromkeys([*self.source_faults, *file_faults(kept, placed, self._cutoff_utc_s), *remembered]))
         edition = Edition(kept, waiting, placed, feedback, faults, "" if waiting else self._built_from(feedback))
         self.index = publish(self.folder, edition, self.settings, self.index, self._cores, self._on_progress)

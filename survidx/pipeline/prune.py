@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 
-from survidx.pipeline.extraction import store
-from survidx.pipeline.placing import Placed
+from survidx.pipeline.extract.dispatch import store
+from survidx.pipeline.scan.placing import Placed
 from survidx.store.files import UNFINISHED_SUFFIX
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Segment, StoredStretch, WholeStretch

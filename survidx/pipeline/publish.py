@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from survidx.pipeline.anchors import AnchorFinder
-from survidx.pipeline.catalogue import Catalogue, catalogue
-from survidx.pipeline.coverage import coverage
-from survidx.pipeline.describe import Describer
-from survidx.pipeline.learn import learn
-from survidx.pipeline.placing import Placed
+from survidx.pipeline.catalogue.anchors import AnchorFinder
+from survidx.pipeline.catalogue.coverage import coverage
+from survidx.pipeline.catalogue.stitch import stitch
+from survidx.pipeline.catalogue.tables import Catalogue, catalogue
+from survidx.pipeline.catalogue.tracks import segment_opener
+from survidx.pipeline.learn.describe import Describer
+from survidx.pipeline.learn.model import learn
 from survidx.pipeline.prune import sweep
-from survidx.pipeline.stitch import stitch
-from survidx.pipeline.stretches import Planned
-from survidx.pipeline.tracks import segment_opener
+from survidx.pipeline.scan.placing import Placed
+from survidx.pipeline.scan.stretches import Planned
 from survidx.records import OnProgress, Progress
 from survidx.search.taught import Taught
 from survidx.settings import Settings

@@ -11,7 +11,7 @@ from synthetic import Camera, camera, crop, person
 
 from survidx.learning import Dendrogram
 from survidx.learning.cells import build_cells
-from survidx.pipeline.learn import learn
+from survidx.pipeline.learn.model import learn
 from survidx.records import Method
 from survidx.search import scan
 from survidx.search.calibration import LIKELY, calibrate

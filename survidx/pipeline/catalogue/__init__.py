@@ -1,0 +1,1 @@
+"""Third stage: tracks -> clips, their links, and what was covered."""

@@ -1,0 +1,1 @@
+"""Second stage: stretches -> tracks with crops, stored in segments."""

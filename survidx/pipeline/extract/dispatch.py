@@ -1,0 +1,169 @@
+"""Planned stretches -> segments: hand them to workers, and store what comes back."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from survidx.errors import SurvidxError, UnreadableFileError
+from survidx.pipeline.digest import unused_digest
+from survidx.pipeline.scan.listing import probe_call
+from survidx.pipeline.scan.placing import Placed
+from survidx.pipeline.scan.stretches import Planned
+from survidx.pipeline.workers.child import OnShare, WorkerLostError
+from survidx.pipeline.workers.pool import Call, Workers
+from survidx.pipeline.workers.tasks import extract_crops, extract_video
+from survidx.records import Extraction, OnProgress, Part, Probe, Progress, Recording, Stretch
+from survidx.store.folder import IndexFolder
+from survidx.store.segments import Damage, Slot, StoredStretch, TrackHead, WholeStretch, write_segment
+
+# A segment is closed at either limit: a kill loses little, and a year is not a million files.
+SEGMENT_TRACKS = 1000
+SEGMENT_WORK_S = 3600.0
+SKIMMED_COST = 0.15  # of decoding the same footage whole
+SMALLEST_WORK_S = 1.0  # a folder of crops has no duration
+
+
+@dataclass
+class Extractor:
+    """Works through stretches. What cannot be done is noted in `lost_workers` or `vanished`, and the rest goes on."""
+
+    folder: IndexFolder
+    placed: Mapping[str, Placed]
+    workers: Workers
+    timeout_s: float
+    on_progress: OnProgress
+    lost_workers: dict[str, WorkerLostError] = field(default_factory=dict)  # by recording id
+    vanished: list[UnreadableFileError] = field(default_factory=list)
+
+    def run(self, todo: Sequence[Planned], on_segment: Callable[[list[StoredStretch]], None]) -> None:
+        held: list[WholeStretch] = []
+        held_s = stored_s = 0.0
+        held_tracks = 0
+        try:
+            for stretch in self._results(todo):
+                held.append(stretch)
+                held_s += max(
+                    SMALLEST_WORK_S, stretch.head.slots[-1].end_s - (1 - SKIMMED_COST) * stretch.head.skimmed_s
+                )
+                held_tracks += len(stretch.head.tracks)
+                # A run's first segments are small and then double, so that a short run keeps its work too.
+                if held_tracks >= SEGMENT_TRACKS or held_s >= min(stored_s, SEGMENT_WORK_S):
+                    closed, held = held, []
+                    stored_s, held_s, held_tracks = stored_s + held_s, 0.0, 0
+                    on_segment(store(self.folder, closed, self.placed))
+        except KeyboardInterrupt:
+            if held:
+                store(self.folder, held, self.placed)
+            raise
+        if held:
+            on_segment(store(self.folder, held, self.placed))
+
+    def _results(self, todo: Sequence[Planned]) -> Iterator[WholeStretch]:
+        # With fewer stretches than cores, the spare cores help to decode.
+        threads = max(1, self.workers.slots // len(todo)) if self.workers.is_local else 1
+        meter = _Meter([max(SMALLEST_WORK_S, planned.footage_s) for planned in todo], self.on_progress)
+        calls = ((self._call(p, p.head.slots, threads), meter.of(number)) for number, p in enumerate(todo))
+        for number, (planned, outcome) in enumerate(zip(todo, self.workers.run(calls), strict=True)):
+            meter.of(number)(1.0)
+            if isinstance(outcome, WorkerLostError):
+                self._blame(planned, outcome)
+            elif not isinstance(outcome, UnreadableFileError):
+                if not any(self._is_overwritten(slot) for slot in planned.head.own_slots):
+                    yield self._whole(planned, outcome)
+            elif not self.workers.is_local and os.access(outcome.path, os.R_OK):
+                raise SurvidxError(f"{outcome.path}: a worker cannot see this file; mount it there at the same path")
+            elif os.path.exists(outcome.path) or not _holds_anything(self._recording(planned.head.slots[-1]).root):
+                self.vanished.append(outcome)  # otherwise it is only the recorder making room
+
+    def _recording(self, slot: Slot) -> Recording:
+        return self.placed[slot.recording_id].recording
+
+    def _is_overwritten(self, slot: Slot) -> bool:
+        """By other footage since the scan, which must not be stored under the old one's time."""
+        recording = self._recording(slot)
+        try:
+            if recording.is_crops or os.stat(recording.path).st_mtime_ns == recording.mtime_ns:
+                return False
+        except OSError:
+            return False  # deleted after it was read
+        (now,) = self.workers.run([(probe_call(recording, self.timeout_s), lambda _: None)])
+        return not isinstance(now, Probe) or now.opening != recording.probe.opening
+
+    def _call(self, planned: Planned, slots: Sequence[Slot], threads: int) -> Call:
+        files = [self.placed[slot.recording_id] for slot in slots]
+        parts = (Part(f.recording.path, f.recording.probe, *slot[1:]) for f, slot in zip(files, slots, strict=True))
+        stretch = Stretch(tuple(parts), files[-1].detection, planned.thorough)
+        return Call(extract_crops if files[0].recording.is_crops else extract_video, (stretch, threads), self.timeout_s)
+
+    def _blame(self, planned: Planned, error: WorkerLostError) -> None:
+        """Try each file alone, so that one bad file does not cost its neighbours."""
+        slots = planned.head.slots
+        guilty = {}
+        if len({slot.recording_id for slot in slots}) > 1:
+            calls = ((self._call(planned, [slot._replace(at_s=0.0)], 1), lambda _: None) for slot in slots)
+            outcomes = zip(slots, self.workers.run(calls), strict=True)
+            guilty = {slot.recording_id: lost for slot, lost in outcomes if isinstance(lost, WorkerLostError)}
+        self.lost_workers |= guilty or {slot.recording_id: error for slot in planned.head.own_slots}
+
+    def _whole(self, planned: Planned, extraction: Extraction) -> WholeStretch:
+        taken: set[str] = set()
+        tracks = []
+        for track in extraction.tracks:
+            start_s, end_s = round(float(track.boxes[0, 0]), 3), round(float(track.boxes[-1, 0]), 3)
+            recording_id, offset_s = planned.head.locate(start_s)
+            # Earlier stretches may hold the same start, so one in the lead-in also says whose lead-in it is.
+            seen_by = start_s < 0 and planned.head.own_slots[0][:2]
+            # Only roughly where, since the box can move by a pixel when a file grows.
+            x, y, width, height = track.boxes[0, 1:].tolist()
+            frame = self.placed[recording_id].recording.probe
+            cell = [
+                int(3 * at / side)
+                for at, side in ((x + width / 2, frame.width), (y + height / 2, frame.height))
+                if side
+            ]
+            start = recording_id, round(offset_s, 2), cell, seen_by
+            flags = bool(track.is_person), bool(track.has_colour)
+            tracks.append(TrackHead(unused_digest(taken, *start), start_s, end_s, len(track.crops_jpeg), *flags))
+        id_at = {self.placed[slot.recording_id].recording.path: slot.recording_id for slot in planned.head.slots}
+        backdrop = extraction.backdrop_jpeg if tracks else b""  # one for every empty stretch would outweigh the clips
+        head = replace(
+            planned.head,
+            tracks=tuple(tracks),
+            side_by_side=tuple((int(one), int(other)) for one, other in extraction.side_by_side),
+            damage=tuple(Damage(id_at[loss.path], loss.from_s, loss.to_s, loss.cause) for loss in extraction.losses),
+            skimmed_s=float(extraction.skimmed_s),
+            has_backdrop=bool(backdrop),
+        )
+        return WholeStretch(
+            head, [t.boxes for t in extraction.tracks], [t.crops_jpeg for t in extraction.tracks], backdrop
+        )
+
+
+def store(folder: IndexFolder, stretches: Sequence[WholeStretch], placed: Mapping[str, Placed]) -> list[StoredStretch]:
+    """A segment carries its own recordings, so that the index can be rebuilt from segments alone."""
+    ids = dict.fromkeys(slot.recording_id for stretch in stretches for slot in stretch.head.slots)
+    return write_segment(folder, stretches, [placed[recording_id].recording for recording_id in ids])
+
+
+def _holds_anything(folder: str) -> bool:
+    return os.path.isdir(folder) and bool(os.listdir(folder))
+
+
+class _Meter:
+    """Adds up the shares that tasks report, by the footage of each."""
+
+    def __init__(self, lengths_s: Sequence[float], on_progress: OnProgress) -> None:
+        self._lengths_s, self._on_progress = lengths_s, on_progress
+        self._shares = [0.0] * len(lengths_s)
+        self._done_s, self._total_s = 0.0, sum(lengths_s)
+        on_progress(Progress("Finding clips", 0, self._total_s))
+
+    def of(self, task: int) -> OnShare:
+        return partial(self._report, task)
+
+    def _report(self, task: int, share: float) -> None:
+        if (gained := share - self._shares[task]) > 0:
+            self._shares[task] = share
+            self._done_s += gained * self._lengths_s[task]
+            self._on_progress(Progress("Finding clips", min(self._done_s, self._total_s), self._total_s))

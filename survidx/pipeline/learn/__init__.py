@@ -1,0 +1,1 @@
+"""Fourth stage: crops -> histograms -> metric -> dendrogram."""

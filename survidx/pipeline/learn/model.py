@@ -1,0 +1,92 @@
+"""From every clip's descriptor to the model that queries read."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from survidx.learning import Constraints, Neighbours, TypicalCut, nearest_neighbours
+from survidx.learning.cells import build_cells
+from survidx.pipeline.learn.evidence import Evidence, Ints, links_among, training_rows
+from survidx.pipeline.learn.metric import Metric, learn_metric
+from survidx.search.calibration import Calibration, calibrate, hidden_pull
+from survidx.search.space import Space, pack, unit
+from survidx.vision.colour_names import SHADES_WIDTH
+from survidx.vision.descriptor import Floats
+
+NEIGHBOURS = 10  # of a clip in the dendrogram's graph
+CALIBRATION_CLIPS = 4_000
+
+
+def learn(evidence: Evidence) -> dict[str, NDArray[Any]]:
+    """The model: named arrays for `search.ranking` and `search.wearing`.
+
+    Arrays that a query scans are in the order of the k-means cells; a clip's position in it is its place.
+    """
+    count, metric = len(evidence.camera), learn_metric(evidence)
+    rca, whitened, shades = _map_all(evidence, metric)
+    vectors = unit(rca)
+    calibration, sample = _calibrate(vectors, evidence), training_rows(evidence, CALIBRATION_CLIPS)
+    hidden = hidden_pull(unit(whitened[sample]), evidence.camera[sample])
+    calibration = replace(calibration, same_camera=calibration.same_camera + hidden)
+    cells = build_cells(vectors)
+    places = np.empty(count, np.int32)
+    places[cells.members] = np.arange(count)
+
+    constraints = Constraints(count, evidence.must_links, evidence.cannot_links)
+    neighbours = _neighbours(vectors, evidence.camera, constraints, calibration)
+    del vectors
+    dendrogram = TypicalCut().fit_neighbours(neighbours, constraints).dendrogram_
+
+    apart = np.vstack([constraints.cannot_links, constraints.cannot_links[:, ::-1]])
+    return {
+        "is_paper": np.array([evidence.histogram == "paper"]),
+        "casts": evidence.casts,
+        **Space(metric.rca, metric.centres @ metric.rca, rca[cells.members]).to_model("rca"),
+        **Space(metric.whitened, metric.centres @ metric.whitened, whitened[cells.members]).to_model("whitened"),
+        "rca_calibration": calibration.to_array(),
+        "whitened_calibration": _calibrate(whitened, evidence).to_array(),
+        "cell_centroids": cells.centroids.astype(np.float16),
+        "cell_bounds": cells.bounds,
+        "row_at": cells.members.astype(np.int32),
+        "place_of": places,
+        "camera_at": evidence.camera[cells.members].astype(np.min_scalar_type(len(evidence.casts))),
+        "trains_at": (evidence.trains | ~evidence.trains.any())[cells.members],
+        **dendrogram.to_arrays("dendrogram_"),
+        "apart_bounds": np.cumsum(np.bincount(apart[:, 0] + 1, minlength=count + 1)).astype(np.int32),
+        "apart_rows": apart[np.lexsort(apart.T[::-1]), 1].astype(np.int32),
+        "shades": shades.ravel(),
+    }
+
+
+def _map_all(evidence: Evidence, metric: Metric) -> tuple[NDArray[np.int8], NDArray[np.int8], NDArray[np.uint8]]:
+    """Every clip in both metrics, and its shades, (SHADES_WIDTH, n), so that a word reads only its own."""
+    count, split = len(evidence.camera), metric.rca.shape[1]
+    # In double precision, the size of a batch cannot tip the rounding to bytes.
+    projection = np.hstack([metric.rca, metric.whitened], dtype=np.float64)
+    centres = metric.centres @ projection
+    rca, whitened = np.empty((count, split), np.int8), np.empty((count, metric.whitened.shape[1]), np.int8)
+    shades = np.empty((SHADES_WIDTH, count), np.uint8)
+    for rows, batch in evidence.clip_descriptors():
+        mapped = batch[:, : len(projection)] @ projection - centres[evidence.camera[rows]]
+        rca[rows], whitened[rows] = pack(mapped[:, :split]), pack(mapped[:, split:])
+        shades[:, rows] = np.round(255 * batch[:, len(projection) :].T.clip(0, 1))
+    return rca, whitened, shades
+
+
+def _calibrate(vectors: NDArray[Any], evidence: Evidence) -> Calibration:
+    rows = training_rows(evidence, CALIBRATION_CLIPS)
+    others = np.flatnonzero(~evidence.trains & evidence.trains.any())
+    others = np.random.default_rng(0).permutation(others)[:CALIBRATION_CLIPS]
+    apart = links_among(evidence.cannot_links, rows)
+    return calibrate(unit(vectors[rows]), evidence.camera[rows], apart, unit(vectors[others]), len(vectors))
+
+
+def _neighbours(vectors: Floats, camera: Ints, constraints: Constraints, calibration: Calibration) -> Neighbours:
+    """The nearest clips, once what a shared camera adds to a likeness is taken off."""
+    found = nearest_neighbours(vectors, 2 * NEIGHBOURS, constraints.chunklet_of)
+    shares_camera = camera[found.indices] == camera[:, None]
+    distances = np.sqrt(found.distances**2 + np.float32(2 * calibration.same_camera) * shares_camera)
+    best = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
+    return Neighbours(np.take_along_axis(found.indices, best, axis=1), np.take_along_axis(distances, best, axis=1))

@@ -1,0 +1,1 @@
+"""First stage: sources -> recordings, with camera and time -> stretches."""

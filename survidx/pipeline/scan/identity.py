@@ -1,0 +1,101 @@
+"""Which file is which: the same recording grown or moved, a copy of another, or a new one."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from survidx.pipeline.digest import unused_digest
+from survidx.pipeline.scan.placing import stamp_of
+from survidx.pipeline.workers.tasks import crop_images
+from survidx.records import Recording
+from survidx.settings import Settings
+
+
+def identify(
+    unchanged: Sequence[Recording], fresh: Sequence[Recording], absent: Sequence[Recording], settings: Settings
+) -> list[Recording]:
+    """Give ids to the `fresh` files, mark copies, and keep the `absent` recordings that nothing succeeds."""
+    # Nothing was indexed from an unreadable file or a copy, so there is nothing to remember.
+    gone = {r.id: r for r in absent if r.probe.opening and not r.copy_of}
+    gone_from = {(r.path, r.probe.opening): r for r in sorted(gone.values(), key=lambda r: r.is_present)}
+
+    def heir(new: Recording, candidates: Iterable[Recording | None]) -> Recording:
+        for old in candidates:
+            if old and gone.pop(old.id, None):
+                is_same = old.version == new.version or (old.sha256 and old.sha256 == new.sha256)
+                return replace(new, id=old.id, version=old.version if is_same else new.version, copy_of="")
+        return new
+
+    present = [*unchanged, *(heir(new, [gone_from.get((new.path, new.probe.opening))]) for new in fresh)]
+    homeless = {recording.probe.opening for recording in present if recording.copy_of or not recording.id}
+    gone_with = defaultdict(list)
+    for old in (old for old in gone.values() if old.probe.opening in homeless):
+        for trait in _traits(old, settings):
+            gone_with[old.probe.opening, trait].append(old)
+
+    def forebears(new: Recording) -> Iterator[Recording]:
+        for trait in _traits(new, settings) if gone_with else ():
+            for old in gone_with.get((new.probe.opening, trait), ()):
+                if trait[0] != "folder" or new.size_bytes > old.size_bytes:
+                    yield old
+
+    present = [heir(r, forebears(r)) if r.copy_of or not r.id else r for r in present]
+    present = _with_copies_marked(present)
+
+    taken = {recording.id for recording in present} | set(gone)
+    named = [
+        r if r.id else replace(r, id=unused_digest(taken, os.path.basename(r.path), r.probe.opening))
+        for r in sorted(present, key=lambda r: (bool(r.copy_of), r.path))
+    ]
+    named += [replace(r, is_present=False) if r.is_present else r for r in gone.values()]
+    return sorted(named, key=lambda recording: (recording.path, recording.id))
+
+
+def _traits(recording: Recording, settings: Settings) -> Iterator[tuple[str, object]]:
+    """What a moved file shares with its old self, besides a first picture, which a test card repeats all day."""
+    if recording.sha256:
+        yield "bytes", recording.sha256
+    if recording.copy_of:
+        return
+    yield "size and date", recording.version
+    stamp = None if recording.is_crops else stamp_of(recording, settings)
+    if stamp and stamp.source != "file-date":
+        yield from (("start", round(stamp.clock_s) + slack_s) for slack_s in (0, 1))
+    else:
+        yield "name", os.path.basename(recording.path)
+        yield "folder", os.path.dirname(recording.path)  # if larger: `incomplete.mp4`, renamed on closing
+
+
+def _with_copies_marked(recordings: Sequence[Recording]) -> list[Recording]:
+    alike = defaultdict(list)
+    for recording in recordings:
+        alike[recording.size_bytes, recording.probe.opening or recording.path].append(recording)
+    marked = []
+    for group in alike.values():
+        if len(group) > 1:
+            group = sorted((r if r.sha256 else replace(r, sha256=_sha256(r)) for r in group), key=_claim_to_be_original)
+        originals: dict[str, str] = {}
+        for recording in group:
+            original = originals.setdefault(recording.sha256 or recording.path, recording.path)
+            copy_of = "" if original == recording.path else original
+            marked.append(recording if recording.copy_of == copy_of else replace(recording, copy_of=copy_of))
+    return marked
+
+
+def _claim_to_be_original(recording: Recording) -> tuple[bool, bool, int, str]:
+    """The one that is already indexed keeps its place, so that ids and feedback stay."""
+    is_indexed = bool(recording.id) and not recording.copy_of
+    return not is_indexed, os.path.realpath(recording.path) != recording.path, recording.mtime_ns, recording.path
+
+
+def _sha256(recording: Recording) -> str:
+    total = hashlib.sha256()
+    try:
+        for path in crop_images(recording.path) if recording.is_crops else [recording.path]:
+            with open(path, "rb") as file:
+                hashlib.file_digest(file, lambda: total)
+    except OSError:
+        return ""
+    return total.hexdigest()

@@ -1,0 +1,175 @@
+"""Sources -> recordings: what is on the disks now, beside what was there before."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from survidx.errors import UnreadableFileError
+from survidx.media.discover import looks_like_video, walk
+from survidx.media.images import is_image_name
+from survidx.pipeline.digest import digest
+from survidx.pipeline.scan.identity import identify
+from survidx.pipeline.workers.child import WorkerLostError
+from survidx.pipeline.workers.pool import Call, Workers
+from survidx.pipeline.workers.tasks import probe_video
+from survidx.records import OnProgress, Probe, Progress, Recording, Source
+from survidx.settings import Settings
+from survidx.store.index import Fault
+
+NO_PROBE = Probe(0.0, 0, 0)
+MAX_LOST_RUNS = 3  # one bad night may be the machine's fault and not the file's
+
+
+class Found(NamedTuple):
+    path: str
+    size_bytes: int
+    mtime_ns: int
+
+
+def scan(
+    sources: Sequence[Source], known: Sequence[Recording], settings: Settings, workers: Workers, on_progress: OnProgress
+) -> tuple[list[Recording], list[Fault]]:
+    """Every recording, sorted by path, and the sources and folders that could not be looked at.
+
+    Only files whose size or date has changed are opened.
+    """
+    unclaimed = {(r.path, r.size_bytes, r.mtime_ns, r.is_crops): r for r in known}
+    roots_with_footage = {recording.root for recording in known if not recording.unreadable}
+    folders_with_footage = {os.path.dirname(recording.path) for recording in known if not recording.unreadable}
+    unchanged: list[Recording] = []
+    fresh: list[Recording] = []
+    faults: list[Fault] = []
+    seen: set[tuple[str, bool]] = set()
+    # Longest first, so that a file within two sources takes the options of the nearer.
+    for source in sorted(sources, key=lambda source: (-len(source.path), source.path)):
+        has_footage = False
+        for found in list_source(source):
+            if isinstance(found, UnreadableFileError):
+                # Footage that was indexed and can no longer be reached is as bad as a missing disk.
+                hides_footage = any(lies_within(folder, found.path) for folder in folders_with_footage)
+                faults.append(Fault(found.path, found.cause, "missing" if hides_footage else "unlisted"))
+                continue
+            before = unclaimed.get((*found, source.crops))
+            if (found.path, source.crops) in seen:
+                has_footage = True
+            elif before or source.crops or is_candidate(found.path, source):
+                has_footage = True
+                seen.add((found.path, source.crops))
+                # An unreadable file is tried again, since mending its permissions changes no date.
+                if before and (not before.unreadable or before.lost_runs >= MAX_LOST_RUNS):
+                    unchanged.append(_adopted(unclaimed.pop((*found, source.crops)), source))
+                else:
+                    fresh.append(replace(_unprobed(found, source), lost_runs=before.lost_runs if before else 0))
+                if len(seen) % 1000 == 0:
+                    on_progress(Progress("Listing files", len(seen), None))
+        if os.path.exists(source.path) and not has_footage and source.path not in roots_with_footage:
+            faults.append(Fault(source.path, _nothing_in(source), "unlisted"))
+        elif not has_footage and not any(other != source and lies_within(source.path, other.path) for other in sources):
+            state = "is empty" if os.path.exists(source.path) else "is missing"
+            remedy = "its clips are kept; mount its disk, or use `survidx sources move` or `survidx sources remove`"
+            faults.append(Fault(source.path, f"this source {state}; {remedy}", "missing"))
+    claimed = {recording.id for recording in unchanged}
+    absent = [recording for recording in known if recording.id not in claimed]
+    return identify(unchanged, list(probed(fresh, settings, workers, on_progress)), absent, settings), faults
+
+
+def first_footage(source: Source, settings: Settings, workers: Workers) -> UnreadableFileError | None:
+    """None as soon as one file of the source proves readable; else why there is nothing to index."""
+    refusals = []
+    for found in list_source(source):
+        if isinstance(found, UnreadableFileError):
+            refusals.append(found)
+        elif source.crops or is_candidate(found.path, source):
+            (recording,) = probed([_unprobed(found, source)], settings, workers, lambda _: None)
+            if not recording.unreadable:
+                return None
+            refusals.append(UnreadableFileError(found.path, recording.unreadable))
+    if len(refusals) > 1:
+        return UnreadableFileError(
+            source.path, f"none of its {len(refusals)} files can be read; the first, {refusals[0]}"
+        )
+    return refusals[0] if refusals else UnreadableFileError(source.path, _nothing_in(source))
+
+
+def _nothing_in(source: Source) -> str:
+    if source.crops:
+        return "holds no images; lay them out as FOLDER/camera/clip/image, or leave out --crops"
+    return "holds no video; give the folder with the recordings, or add --crops if it holds pictures of people"
+
+
+def lies_within(path: str, root: str) -> bool:
+    return path == root or path.startswith(root.rstrip(os.sep) + os.sep)
+
+
+def nearest_source(path: str, sources: Iterable[Source]) -> Source | None:
+    around = (source for source in sources if lies_within(path, source.path))
+    return max(around, key=lambda source: len(source.path), default=None)
+
+
+def is_candidate(path: str, source: Source) -> bool:
+    """A file that the user named is tried whatever it looks like."""
+    return path == source.path or looks_like_video(path)
+
+
+def list_source(source: Source) -> Iterator[Found | UnreadableFileError]:
+    if not os.path.exists(source.path):
+        return
+    clips: dict[str, Found] = {}
+    for entry in walk(source.path):
+        if isinstance(entry, UnreadableFileError):
+            yield entry
+        elif not source.crops:
+            yield Found(entry[0], entry[1].st_size, entry[1].st_mtime_ns)
+        elif is_image_name(entry[0]):
+            folder = os.path.dirname(entry[0])
+            _, size_bytes, mtime_ns = clips.get(folder) or (folder, 0, 0)
+            clips[folder] = Found(folder, size_bytes + entry[1].st_size, max(mtime_ns, entry[1].st_mtime_ns))
+    for clip in clips.values():
+        # A camera's folder of loose images would otherwise be taken for one person.
+        depth = clip.path[len(source.path) :].count(os.sep)
+        if depth == 2 or (depth == 1 and source.camera):
+            yield clip
+        else:
+            layout = "lay them out as FOLDER/camera/clip/image, or as FOLDER/clip/image with --camera"
+            yield UnreadableFileError(clip.path, f"these images belong to no clip; {layout}")
+
+
+def _adopted(recording: Recording, source: Source) -> Recording:
+    options = source.path, source.camera, source.timezone, True
+    if (recording.root, recording.camera, recording.timezone, recording.is_present) == options:
+        return recording
+    return replace(recording, root=source.path, camera=source.camera, timezone=source.timezone, is_present=True)
+
+
+def _unprobed(found: Found, source: Source) -> Recording:
+    # A folder of crops is known by its name, so that it stays the same clip when images come and go.
+    probe = replace(NO_PROBE, opening=digest(found.path.split(os.sep)[-2:])) if source.crops else NO_PROBE
+    version = digest(found.size_bytes, found.mtime_ns)
+    return Recording("", version, *found, probe, source.path, source.camera, source.timezone, source.crops)
+
+
+def probed(
+    recordings: Sequence[Recording], settings: Settings, workers: Workers, on_progress: OnProgress
+) -> Iterator[Recording]:
+    videos = [recording for recording in recordings if not recording.is_crops]
+    yield from (recording for recording in recordings if recording.is_crops)
+    calls = ((probe_call(video, settings.hang_timeout_s), lambda _: None) for video in videos)
+    for done, (video, outcome) in enumerate(zip(videos, workers.run(calls), strict=True), 1):
+        on_progress(Progress("Opening files", done, len(videos)))
+        if isinstance(outcome, WorkerLostError):
+            yield given_up(video, outcome)
+        elif isinstance(outcome, UnreadableFileError):
+            yield replace(video, unreadable=outcome.cause)
+        else:
+            yield replace(video, probe=outcome)
+
+
+def probe_call(video: Recording, timeout_s: float) -> Call:
+    # A file without an index is read to its end, in silence.
+    return Call(probe_video, (video.path,), timeout_s * (1 + video.size_bytes // 10**9))
+
+
+def given_up(recording: Recording, error: WorkerLostError) -> Recording:
+    remedy = f"it is tried in {MAX_LOST_RUNS} runs, and then only by `survidx reindex --full`; export it again"
+    return replace(recording, unreadable=f"{error}; {remedy}", lost_runs=recording.lost_runs + 1)

@@ -1,0 +1,219 @@
+"""Placed recordings -> stretches, the units of work, and which of those stored still stand."""
+
+import math
+import os
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from datetime import datetime
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from survidx.pipeline.digest import digest
+from survidx.pipeline.scan.placing import Placed
+from survidx.records import Source
+from survidx.store.segments import Slot, StoredStretch, StretchHead
+
+EXTRACTION_VERSION = 1  # raise it when the same footage would give other clips: all that still exists is redone
+WINDOW_S = 600.0
+LEAD_IN_S = 45.0  # long enough to have seen the arrival of somebody who stands for half a minute
+SHORTEST_CUT_S = 30.0  # a file is not cut nearer than this to its ends, which would cost a lead-in for nothing
+BACK_TO_BACK_S = 1.5  # names tell whole seconds, so neighbours can seem a second apart or overlapping
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    head: StretchHead  # its key and slots
+    thorough: bool
+    end_utc_s: float
+
+    @property
+    def footage_s(self) -> float:
+        return self.head.slots[-1].end_s
+
+
+class _Cut(NamedTuple):
+    file: Placed
+    from_s: float
+    to_s: float
+    window: int
+
+
+def unbroken_runs(files: Iterable[Placed]) -> list[list[Placed]]:
+    """Chains of one camera's back-to-back files. A guessed time joins nothing."""
+    runs: list[list[Placed]] = []
+    streams = defaultdict(list)
+    for file in files:
+        if file.stamp and file.is_time_known:
+            stamp, probe = file.stamp, file.recording.probe
+            streams[file.found_camera, stamp.camera, stamp.clock_is_utc, probe.width, probe.height].append(file)
+        else:
+            runs.append([file])
+    for stream in streams.values():
+        open_runs: list[list[Placed]] = []
+        for file in sorted(stream, key=lambda file: file.start_utc_s):
+            open_runs = [run for run in open_runs if _gap_s(run[-1], file) <= BACK_TO_BACK_S]
+            if fitting := [run for run in open_runs if _gap_s(run[-1], file) >= -BACK_TO_BACK_S]:
+                min(fitting, key=lambda run: _distance(run[-1], file)).append(file)
+            else:
+                runs.append([file])
+                open_runs.append(runs[-1])
+    return runs
+
+
+def _clock_s(file: Placed) -> float:
+    return file.stamp.clock_s if file.stamp and file.is_time_known else 0.0
+
+
+def _gap_s(earlier: Placed, later: Placed) -> float:
+    return round(later.start_utc_s - earlier.end_utc_s, 3)
+
+
+def _distance(earlier: Placed, later: Placed) -> tuple[int, float]:
+    """Two recorders can each have a `ch1`: a file follows the one nearest to it on the disk."""
+    folders = zip(earlier.recording.path.split(os.sep), later.recording.path.split(os.sep), strict=False)
+    return -len(list(takewhile(lambda pair: pair[0] == pair[1], folders))), abs(_gap_s(earlier, later))
+
+
+def plan(placed: Mapping[str, Placed], sources: Sequence[Source], stored: Sequence[StoredStretch]) -> list[Planned]:
+    """The stretches that the footage on the disks calls for, newest first."""
+    # A stretch that has lost a file can never be redone, so what is left of it is not planned again.
+    settled = _Claims(stretch.head for stretch in stored if _has_lost_footage(stretch.head, placed))
+    source_at = {source.path: source for source in sources}
+    planned = []
+    for run in unbroken_runs(file for file in placed.values() if file.is_usable and file.recording.root in source_at):
+        cuts = [cut for file in run for cut in _cuts(file)]
+        groups: list[tuple[int, list[_Cut]]] = []
+        for number, cut in enumerate(cuts):
+            settled_s = settled.reach_s(Slot(cut.file.recording.id, cut.from_s, cut.to_s, 0))
+            if settled_s is not None and cut.to_s - settled_s < 1:
+                continue
+            follows = groups and groups[-1][0] + len(groups[-1][1]) == number and cuts[number - 1].window == cut.window
+            if not follows or settled_s is not None:
+                groups.append((number, []))
+            groups[-1][1].append(cut if settled_s is None else cut._replace(from_s=settled_s))
+        for first, own in groups:
+            source = source_at[own[0].file.recording.root]
+            if is_wanted(own[0].file.start_utc_s + own[0].from_s, own[-1].file.start_utc_s + own[-1].to_s, source):
+                planned.append(_planned(_lead_in(cuts, first, own[0].from_s), own, source.thorough))
+    return sorted(planned, key=lambda stretch: 0 if math.isnan(stretch.end_utc_s) else -stretch.end_utc_s)
+
+
+def _cuts(file: Placed) -> list[_Cut]:
+    """Depends on this file alone, never on which others exist."""
+    clock_s, duration_s = _clock_s(file), file.recording.probe.duration_s
+    first, last = (clock_s + SHORTEST_CUT_S) / WINDOW_S, (clock_s + duration_s - SHORTEST_CUT_S) / WINDOW_S
+    edges_s = [round(window * WINDOW_S - clock_s, 3) for window in range(math.ceil(first), math.floor(last) + 1)]
+    return [
+        _Cut(file, from_s, to_s, int((clock_s + (from_s + to_s) / 2) // WINDOW_S))
+        for from_s, to_s in pairwise([0.0, *edges_s, duration_s])
+    ]
+
+
+def is_wanted(start_utc_s: float, end_utc_s: float, source: Source) -> bool:
+    is_early = source.since and end_utc_s <= datetime.fromisoformat(source.since).timestamp()
+    is_late = source.until and start_utc_s >= datetime.fromisoformat(source.until).timestamp()
+    return not is_early and not is_late
+
+
+def _lead_in(cuts: Sequence[_Cut], first: int, own_from_s: float) -> list[Slot]:
+    slots: list[Slot] = []
+    at_s = 0.0
+    for number in range(first, -1, -1):
+        cut = cuts[number]._replace(to_s=own_from_s) if number == first else cuts[number]
+        length_s = min(cut.to_s - cut.from_s, LEAD_IN_S + at_s)
+        if length_s > 0.01:
+            at_s -= length_s
+            slots.insert(0, Slot(cut.file.recording.id, max(cut.from_s, cut.to_s - length_s), cut.to_s, at_s))
+        if at_s < 0.01 - LEAD_IN_S:
+            break
+    return slots
+
+
+def _planned(lead_in: Sequence[Slot], own: Sequence[_Cut], thorough: bool) -> Planned:
+    slots, at_s = list(lead_in), 0.0
+    for cut in own:
+        slots.append(Slot(cut.file.recording.id, cut.from_s, cut.to_s, at_s))
+        at_s = slots[-1].end_s
+    footage = [(cut.file.recording.id, cut.file.recording.version, cut.from_s, cut.to_s) for cut in own]
+    key = digest(EXTRACTION_VERSION, astuple(own[0].file.detection), thorough, footage)
+    return Planned(StretchHead(key, tuple(slots)), thorough, own[-1].file.start_utc_s + own[-1].to_s)
+
+
+def unfinished(planned: Sequence[Planned], stored: Sequence[StoredStretch]) -> list[Planned]:
+    """A stretch is redone when its lead-in has gained footage, but not when it has lost some."""
+    slots_of = {stretch.head.key: stretch.head.slots for stretch in stored}
+    return [p for p in planned if not set(p.head.slots) <= set(slots_of.get(p.head.key, ()))]
+
+
+def standing(newest_first: Iterable[StoredStretch], placed: Mapping[str, Placed]) -> list[StoredStretch]:
+    """A stretch stands until a newer one covers its footage, or a main stream's stretches cover its time."""
+    claims, kept = _Claims(()), []
+    for stretch in newest_first:
+        own = stretch.head.own_slots
+        if not all(slot.recording_id in placed for slot in stretch.head.slots):
+            continue
+        if all(placed[slot.recording_id].recording.copy_of for slot in own):
+            continue
+        if all(claims.reach_s(slot) is None for slot in own):
+            claims.add(stretch.head)
+            kept.append(stretch)
+    sub_streams = {stretch.head.key for stretch in kept if placed[stretch.head.slots[-1].recording_id].passed_over}
+    main_streams = defaultdict(list)
+    for stretch in (stretch for stretch in kept if sub_streams and stretch.head.key not in sub_streams):
+        camera, start_utc_s = _start(stretch.head, placed)
+        main_streams[camera].append((start_utc_s, start_utc_s + stretch.head.slots[-1].end_s))
+    covered = {camera: merged(spans) for camera, spans in main_streams.items()}
+
+    def is_doubled(head: StretchHead) -> bool:
+        camera, start_utc_s = _start(head, placed)
+        from_s, to_s = start_utc_s + BACK_TO_BACK_S, start_utc_s + head.slots[-1].end_s - BACK_TO_BACK_S
+        spans = covered.get(camera, [])
+        before = bisect_right(spans, (from_s, math.inf))
+        return before > 0 and spans[before - 1][1] >= to_s
+
+    return [stretch for stretch in kept if stretch.head.key not in sub_streams or not is_doubled(stretch.head)]
+
+
+def _start(head: StretchHead, placed: Mapping[str, Placed]) -> tuple[str, float]:
+    recording_id, offset_s = head.locate(0)
+    return placed[recording_id].found_camera, placed[recording_id].start_utc_s + offset_s
+
+
+def merged(spans: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for from_s, to_s in sorted(spans):
+        if joined and from_s - joined[-1][1] <= BACK_TO_BACK_S:
+            joined[-1] = joined[-1][0], max(to_s, joined[-1][1])
+        else:
+            joined.append((from_s, to_s))
+    return joined
+
+
+def _has_lost_footage(head: StretchHead, placed: Mapping[str, Placed]) -> bool:
+    files = ((slot, placed[slot.recording_id].recording) for slot in head.own_slots)
+    return any(not r.is_present or r.unreadable or r.probe.duration_s < slot.to_s - 1 for slot, r in files)
+
+
+class _Claims:
+    """The seconds of each recording that some stretches own."""
+
+    def __init__(self, heads: Iterable[StretchHead]) -> None:
+        self._slots: dict[str, list[Slot]] = defaultdict(list)
+        for head in heads:
+            self.add(head)
+
+    def add(self, head: StretchHead) -> None:
+        for slot in head.own_slots:
+            self._slots[slot.recording_id].append(slot)
+
+    def reach_s(self, slot: Slot) -> float | None:
+        """How far the claims on this slot's footage reach, if there are any."""
+        return max((other.to_s for other in self._overlapping(slot)), default=None)
+
+    def _overlapping(self, slot: Slot) -> Iterator[Slot]:
+        for other in self._slots.get(slot.recording_id, ()):
+            shared_s = min(slot.to_s, other.to_s) - max(slot.from_s, other.from_s)
+            if shared_s >= min(2, slot.to_s - slot.from_s, other.to_s - other.from_s) / 2:
+                yield other

@@ -1,0 +1,1 @@
+"""Where work runs: in child processes, here or on other machines."""

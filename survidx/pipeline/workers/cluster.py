@@ -1,0 +1,77 @@
+"""Workers on other machines. Dask carries the calls; each still runs in a child process there."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from survidx.errors import SurvidxError
+from survidx.pipeline.workers.child import OnShare
+from survidx.pipeline.workers.pool import Call, Children, Workers
+
+CONNECT_TIMEOUT_S = 10
+# A different decoder or array library could give different clips, and the index must equal a local one.
+MUST_AGREE = ("survidx", "av", "opencv-python-headless", "numpy")
+
+
+@cache
+def _children() -> Children:
+    return Children()
+
+
+def _run(call: Call) -> Any:
+    return _children().run(call)
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise SurvidxError('--scheduler needs Dask; install survidx with its extra: pip install ".[cluster]"') from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client: Any = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        cause = " ".join(str(error).split())
+        raise SurvidxError(f"{address}: no scheduler answers ({cause}); start `dask scheduler` there") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
+        except TimeoutError:
+            raise SurvidxError(f"{address}: the scheduler has no workers; start `dask worker {address}`") from None
+        _check_versions(client)
+        executor = client.get_executor(pure=False)
+
+        def submit(call: Call, _: OnShare) -> "Future[Any]":
+            future: Future[Any] = executor.submit(_run, call)
+            return future
+
+        try:
+            yield Workers(submit, sum(client.nthreads().values()), is_local=False)
+        except (KilledWorker, CancelledError, ConnectionError):
+            raise SurvidxError(f"{address}: the cluster stopped answering; restart it and run again to go on") from None
+
+
+def _check_versions(client: Any) -> None:
+    names = MUST_AGREE
+
+    def versions() -> dict[str, str]:  # nested, so that it travels whole to a worker without survidx
+        found = {}
+        for name in names:
+            try:
+                found[name] = version(name)
+            except PackageNotFoundError:
+                found[name] = "none"
+        return found
+
+    ours = versions()
+    for worker, theirs in client.run(versions).items():
+        if differing := [name for name in names if theirs[name] != ours[name]]:
+            name = differing[0]
+            raise SurvidxError(
+                f"{worker}: this worker has {name} {theirs[name]}, not {ours[name]}; install the same version there"
+            )

@@ -1,0 +1,59 @@
+"""What workers do. Imports wait until a task runs, so the coordinator never loads the decoder."""
+
+import os
+
+from survidx.errors import UnreadableFileError
+from survidx.pipeline.workers.child import OnShare
+from survidx.records import Extraction, Loss, Probe, Stretch, Track
+
+
+def probe_video(path: str, on_share: OnShare) -> Probe:
+    from survidx.media.probe import probe
+
+    return probe(path)
+
+
+def extract_video(stretch: Stretch, threads: int, on_share: OnShare) -> Extraction:
+    from survidx.pipeline.extract.video import extract
+
+    _require_files(stretch)
+    extraction = extract(stretch, threads, on_share)
+    # A disk that went away meanwhile must not be recorded as footage with nobody in it.
+    _require_files(stretch)
+    return extraction
+
+
+def _require_files(stretch: Stretch) -> None:
+    for part in stretch.parts:
+        if part.at_s >= 0 and not os.access(part.path, os.R_OK):
+            raise UnreadableFileError(part.path, "cannot be opened")
+
+
+def crop_images(folder: str) -> list[str]:
+    from survidx.media.images import is_image_name
+
+    names = sorted(name for name in os.listdir(folder) if is_image_name(name) and not name.startswith("."))
+    return [os.path.join(folder, name) for name in names]
+
+
+def extract_crops(stretch: Stretch, threads: int, on_share: OnShare) -> Extraction:
+    """One folder of ready-made crops, as the one track that they show."""
+    import numpy as np
+
+    from survidx.media.images import read_image
+    from survidx.vision.crops import MAX_CROPS, encode_crop, has_colour
+
+    _require_files(stretch)
+    paths = crop_images(stretch.parts[0].path)
+    count = min(len(paths), MAX_CROPS)
+    images, losses = [], []
+    for path in (paths[number * len(paths) // count] for number in range(count)):
+        try:
+            images.append(read_image(path))
+        except UnreadableFileError as error:
+            losses.append(Loss(stretch.parts[0].path, 0, 0, f"{os.path.basename(path)}: {error.cause}"))
+    if not images:
+        return Extraction(losses=tuple(losses))
+    height, width = images[0].shape[:2]
+    boxes = np.array([[0, 0, 0, width, height]], np.float32)
+    return Extraction((Track(boxes, tuple(map(encode_crop, images)), True, has_colour(images)),), losses=tuple(losses))
