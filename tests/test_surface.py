@@ -134,7 +134,7 @@ def test_an_index_of_format_1_opens_whole_answers_and_goes_on(format_1):
 
     assert not survidx.check(index=format_1).faults
     clips = survidx.clips(boxes=True, index=format_1)
-    assert len(clips) == 16
+    assert len(clips) == 17
     assert all(clip.boxes and survidx.crops(clip.id, index=format_1) for clip in clips)
     assert visits() == ["car-park 14:10+0100", "entrance 14:11+0100", "shop 14:12+0100"]
     (lesson,) = survidx.lessons(index=format_1)

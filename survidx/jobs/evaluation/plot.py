@@ -15,7 +15,7 @@ def plot_path(path: PathLike, truth: PathLike) -> Path:
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError(f"{path}: a plot is a picture; end its name in .png, .svg or .pdf")
     if find_spec("matplotlib") is None:
-        raise SurvidxError("--plot needs matplotlib; install it with `pip install 'survidx[experiments]'`")
+        raise SurvidxError("--plot needs matplotlib; install it with `pip install '.[experiments]'`")
     return writable(path, [truth])
 
 
