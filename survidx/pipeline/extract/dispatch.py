@@ -11,7 +11,7 @@ from survidx.pipeline.scan.listing import probe_call
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.stretches import Planned
 from survidx.pipeline.workers.child import OnShare, WorkerLostError
-from survidx.pipeline.workers.pool import Call, Workers
+from survidx.pipeline.workers.pool import Call, Workers, usable_cores
 from survidx.pipeline.workers.tasks import extract_crops, extract_video
 from survidx.records import Extraction, OnProgress, Part, Probe, Progress, Recording, Stretch
 from survidx.store.folder import IndexFolder
@@ -21,6 +21,7 @@ from survidx.store.segments import Damage, Slot, StoredStretch, TrackHead, Whole
 SEGMENT_TRACKS = 1000
 SEGMENT_WORK_S = 3600.0
 SKIMMED_COST = 0.15  # of decoding the same footage whole
+MAX_DECODER_THREADS = 12  # each holds full-size frames
 SMALLEST_WORK_S = 1.0  # a folder of crops has no duration
 
 
@@ -60,8 +61,7 @@ class Extractor:
             on_segment(store(self.folder, held, self.placed))
 
     def _results(self, todo: Sequence[Planned]) -> Iterator[WholeStretch]:
-        # With fewer stretches than cores, the spare cores help to decode.
-        threads = max(1, self.workers.slots // len(todo)) if self.workers.is_local else 1
+        threads = self._decoder_threads(len(todo))
         meter = _Meter([max(SMALLEST_WORK_S, planned.footage_s) for planned in todo], self.on_progress)
         calls = ((self._call(p, p.head.slots, threads), meter.of(number)) for number, p in enumerate(todo))
         for number, (planned, outcome) in enumerate(zip(todo, self.workers.run(calls), strict=True)):
@@ -75,6 +75,16 @@ class Extractor:
                 raise SurvidxError(f"{outcome.path}: a worker cannot see this file; mount it there at the same path")
             elif os.path.exists(outcome.path) or not _holds_anything(self._recording(planned.head.slots[-1]).root):
                 self.vanished.append(outcome)  # otherwise it is only the recorder making room
+
+    def _decoder_threads(self, stretch_count: int) -> int:
+        """With fewer stretches than cores, the spare cores help to decode."""
+        slots = self.workers.slots
+        if not self.workers.is_local or stretch_count >= slots:
+            return 1
+        if slots < usable_cores():
+            return slots // stretch_count
+        # Threads wait for each other's frames, so it takes several a core to leave none idle.
+        return min(MAX_DECODER_THREADS, 3 * slots // stretch_count)
 
     def _recording(self, slot: Slot) -> Recording:
         return self.placed[slot.recording_id].recording

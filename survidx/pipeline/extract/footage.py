@@ -16,7 +16,7 @@ TICK_S = 1e-3  # less than any frame lasts, and more than times are rounded by
 class Footage:
     def __init__(self, parts: Sequence[Part], threads: int) -> None:
         self._parts = parts
-        self._threads = threads + 1 if threads > 1 else 1  # one more keeps every core busy while a frame is looked at
+        self._threads = threads
         self._losses: set[Loss] = set()
         self.start_s = parts[0].at_s
         self.end_s = max(part.at_s + part.to_s - part.from_s for part in parts)
