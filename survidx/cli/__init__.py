@@ -1,5 +1,6 @@
 """The command line: parse, call a job, print. One small module per command."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ import typer
 
 import survidx
 from survidx.cli.output import warn
+from survidx.cli.startup import QuickCommand, QuickGroup
 from survidx.errors import SurvidxError
 from survidx.jobs.text import disk_failure
 
@@ -41,7 +43,10 @@ def _top(
 def make_app(first_word: str = "") -> typer.Typer:
     """With only the command that `first_word` names, if it names one: building them all slows a query."""
     app = typer.Typer(
-        rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+        cls=QuickGroup,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_top)
     for name in [first_word] if first_word in COMMANDS.split() else COMMANDS.split():
@@ -49,14 +54,17 @@ def make_app(first_word: str = "") -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=QuickCommand)(command)
     return app
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a shutdown ends a run as Ctrl-C does
     arguments = sys.argv[1:] or ["--help"]
-    sys.exit(_run(arguments))
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    status = _run(arguments)
+    gc.freeze()  # nor is there any to look for on the way out
+    sys.exit(status)
 
 
 def _run(arguments: list[str]) -> int:

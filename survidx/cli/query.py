@@ -5,6 +5,7 @@ from typer import Option
 import survidx
 from survidx.cli import asking, options
 from survidx.cli.output import CLIP_COLUMNS, clip_cells, explain_guesses, print_json, print_table, say, warn
+from survidx.cli.startup import prepare_colours
 
 
 def query(
@@ -39,6 +40,8 @@ def query(
       survidx query --wearing 'red top, dark trousers'
     """
     pictures, ids, corners = images or [], options.split_ids(clips), asking.parse_box(box)
+    if pictures:
+        prepare_colours()
     ids += asking.ids_at(at, from_camera, video, index)
     if sheet is not None:
         from survidx.jobs import sheets

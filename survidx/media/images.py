@@ -33,7 +33,6 @@ def read_image(source: str | bytes, name: str = "") -> Image:
     """Decode a file, or a file's bytes, to upright 8-bit BGR. `name` stands for it in an `UnreadableFileError`."""
     # Imported late: a query by clip needs none of it.
     from PIL import Image as Pillow
-    from PIL import ImageOps
 
     name = name or (source if isinstance(source, str) else "the image")
     data = source if isinstance(source, bytes) else _read_bytes(source)
@@ -46,6 +45,8 @@ def read_image(source: str | bytes, name: str = "") -> Image:
                 raise UnreadableFileError(name, too_large)
             image.load()
             if image.getexif().get(_EXIF_ORIENTATION, 1) != 1:
+                from PIL import ImageOps
+
                 image = ImageOps.exif_transpose(image)
             return _to_bgr(image)
     except Pillow.DecompressionBombError:

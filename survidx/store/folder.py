@@ -2,7 +2,7 @@
 
 import json
 import os
-import socket
+import platform
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -141,9 +141,7 @@ class IndexFolder:
             since = datetime.now().isoformat(" ", "seconds")
             with suppress(OSError):  # a full disk must not keep `forget` from making room
                 holder_file.touch(0o600)
-                holder_file.write_text(
-                    f"survidx {job} (process {os.getpid()} on {socket.gethostname()}, since {since})"
-                )
+                holder_file.write_text(f"survidx {job} (process {os.getpid()} on {platform.node()}, since {since})")
             yield
         finally:
             holder_file.unlink(missing_ok=True)

@@ -28,6 +28,7 @@ MISTAKES = [
     (["query", RED_JACKET, "--camera", "shpo"], 1, "did you mean shop?"),
     (["query", RED_JACKET, "--method", "best"], 2, "walk"),
     (["query", RED_JACKET, "--sheet", RED_JACKET], 1, "would be overwritten"),
+    (["query", RED_JACKET, "--top", "many"], 2, "--top"),
     (["query", "--wearing", "mauvish top"], 2, "mauvish"),
     (["clips", "--since", "01/02/2026"], 2, "01/02/2026"),
     (["clips", "--sinse", "3h"], 2, "--since"),
@@ -79,13 +80,18 @@ def test_each_answers_images_first_then_clips(samples):
 
 
 def test_a_query_loads_no_heavy_library(samples):
-    words = [sys.executable, "-X", "importtime", *command("query", RED_JACKET, "--index", samples)[1:]]
+    words = [
+        sys.executable,
+        "-X",
+        "importtime",
+        *command("query", RED_JACKET, "--top", 3, "--camera", "shop", "--index", samples)[1:],
+    ]
     imported = {
         line.split("|")[-1].strip()
         for line in subprocess.run(words, capture_output=True, text=True).stderr.splitlines()
     }
     assert "h5py" in imported
-    assert imported.isdisjoint({"scipy", "av", "dask", "distributed", "rich", "starlette", "matplotlib"})
+    assert imported.isdisjoint({"scipy", "av", "pydantic", "dask", "distributed", "rich", "starlette", "matplotlib"})
 
 
 def test_names_stay_text_on_a_terminal_and_whole_in_json(tmp_path, index):
