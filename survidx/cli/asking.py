@@ -12,7 +12,7 @@ from survidx.jobs.text import clock_time
 
 CHOICES_NAMED = 8
 
-Images = Annotated[list[str] | None, Argument(metavar="[IMAGE]...", help="Pictures of the person, or a screenshot.")]
+Images = Annotated[list[str] | None, Argument(metavar="IMAGE", help="Pictures of the person, or a screenshot.")]
 Box = Annotated[str | None, Option("--box", metavar="X,Y,W,H", help="Where the person is in the image, in pixels.")]
 FromCamera = Annotated[
     str | None, Option("--from-camera", metavar="NAME", help="The camera that the image or --at is from.")

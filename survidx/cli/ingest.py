@@ -9,7 +9,7 @@ from survidx.cli.progress import progress
 
 
 def ingest(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Videos, or folders of them.")],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="Videos, or folders of them.")],
     camera: Annotated[
         str | None, Option("--camera", metavar="NAME", help="Their camera. Default: told from file and folder names.")
     ] = None,

@@ -14,6 +14,8 @@ from av.video.stream import VideoStream
 from survidx.errors import UnreadableFileError
 from survidx.media import formats
 
+# Tags that are not UTF-8 make PyAV 18 raise unless it is told otherwise; 19 has dropped the argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 # None of these can name another file or a URL.
 _DEMUXERS = "mov,matroska,avi,asf,flv,mpegts,mpeg,h264,hevc,m4v,mpegvideo,mjpeg,dhav,hxvs"
 _ONLY_THIS_FILE = {"protocol_whitelist": "file", "format_whitelist": _DEMUXERS}
@@ -67,7 +69,7 @@ def open_video(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
                 container_options={**_ONLY_THIS_FILE, "skip_initial_bytes": str(first_byte)},
                 # These headers say all there is to say, so spare FFmpeg decoding a keyframe just to look at it.
                 options={"skip_frame": "all"} if kind in {"mov", "matroska"} else {},
-                metadata_errors="replace",
+                **_ANY_TAGS,
             )
         except av.FFmpegError:
             raise UnreadableFileError(path, _why_unopened(kind, head)) from None
