@@ -120,6 +120,7 @@ def test_each_commands_json_has_its_promised_keys(own_samples):
         assert list(printed[key][0] if key else printed) == [field.name for field in dataclasses.fields(result)]
     assert run_json("forget", "--clip", first, "--yes", "--index", own_samples) == {"forgotten": [first]}
     assert run("--version").stdout == f"survidx {survidx.__version__}\n"
+    assert run_json("--version") == {"version": survidx.__version__}
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The command line: parse, call a job, print. One small module per command."""
 
 import gc
+import json
 import os
 import signal
 import sys
@@ -13,23 +14,17 @@ import typer
 import survidx
 from survidx.cli.output import warn
 from survidx.cli.startup import QuickCommand, QuickGroup
-from survidx.errors import SurvidxError
+from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.text import disk_failure
 
 COMMANDS = "ingest query clips export people teach serve status reindex schedule sources forget check preview evaluate"
 INTERRUPTED = 130
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"survidx {survidx.__version__}")
-        raise typer.Exit
-
-
 def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="With --version: print JSON.")] = False,
 ) -> None:
     """Find where else, and when, a person appears in security-camera recordings.
 
@@ -38,6 +33,11 @@ def _top(
       survidx ingest /mnt/recorder
       survidx query person.png
     """
+    if version:
+        print(json.dumps({"version": survidx.__version__}) if as_json else f"survidx {survidx.__version__}")
+        raise typer.Exit
+    if as_json or not context.invoked_subcommand:
+        raise UsageError("name the command first, as in `survidx status --json`")
 
 
 def make_app(first_word: str = "") -> typer.Typer:
@@ -48,7 +48,7 @@ def make_app(first_word: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(_top)
+    app.callback(invoke_without_command=True)(_top)
     for name in [first_word] if first_word in COMMANDS.split() else COMMANDS.split():
         command = getattr(import_module(f"{__name__}.{name}"), name)
         if isinstance(command, typer.Typer):
