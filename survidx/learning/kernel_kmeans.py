@@ -101,7 +101,7 @@ def _ward(sums: Floats, sizes: Ints, links: Ints, count: int) -> Ints:
 def _totals(sums: Floats, sizes: Ints, labels: Ints) -> tuple[Floats, Floats, Floats]:
     """The kernel's sum between each group and each chunklet, its sum within each group, and the groups' sizes."""
     between = group_sums(sums, labels, labels.max() + 1)
-    own = np.column_stack([between[labels, np.arange(len(labels))], sizes])
+    own = np.column_stack([between[labels, np.arange(len(labels))], sizes]).astype(np.float64)
     within, group_sizes = group_sums(own, labels, len(between)).T
     return between, within, group_sizes
 
