@@ -76,8 +76,12 @@ def group_sums(rows: Floats, group_of: Ints, count: int) -> Floats:
     """Add up the rows of each of `count` groups."""
     sums = np.zeros((count, *rows.shape[1:]), rows.dtype)
     order = np.argsort(group_of, kind="stable")
-    starts = run_starts(group_of[order])
-    sums[group_of[order[starts]]] = np.add.reduceat(rows[order], starts)
+    sizes = np.bincount(group_of, minlength=count)
+    starts = np.cumsum(sizes) - sizes
+    # Groups of one size are summed together: `np.add.reduceat` is ten times as slow on many small ones.
+    for size in np.unique(sizes[sizes > 0]).tolist():
+        groups = np.flatnonzero(sizes == size)
+        sums[groups] = rows[order[starts[groups] + np.arange(size)[:, None]]].sum(axis=0)
     return sums
 
 
