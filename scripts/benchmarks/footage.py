@@ -101,7 +101,7 @@ def scan(scratch: Path, options: Namespace) -> Iterator[str]:
         path.touch()
         own = {"id": digest(number), "path": str(path), "size_bytes": 0, "mtime_ns": path.stat().st_mtime_ns}
         build.recordings.append(replace(real, **own, probe=replace(real.probe, opening=digest(number))))
-    build.publish()
+    build.publish(tells_faults=True)
     night = survidx_cost(folder.path, "reindex")
     outcome = survidx.status(index=folder.path).runs[-1].outcome
     yield f"{count:,} files, {outcome}: {night.wall_s:.1f} s and {night.peak_mb:.0f} MB"

@@ -71,7 +71,7 @@ def build(folder: Path, count: int) -> tuple[float, float, np.ndarray]:
         Recording(digest(n), "", f"/disk/{n}.mp4", 0, 0, Probe(600, 1920, 1080), "/disk", None, None, False)
         for n in range(count // 10 + 1)
     ]
-    about = About([f"camera{n}" for n in range(CAMERAS)], ["UTC"] * CAMERAS, "stripes", {}, 0, "generated", "")
+    about = About([f"camera{n}" for n in range(CAMERAS)], ["UTC"] * CAMERAS, "stripes", {}, 0, "generated", "", [])
     empty = np.zeros(0, PIECE), known.cannot_links.astype(np.int32), np.zeros(0, COVERAGE), np.zeros(0, BACKDROP)
     write_index(
         IndexFolder(folder), Contents(about, [], files, np.full(len(files), -1, np.int32), clips, *empty, [], model)

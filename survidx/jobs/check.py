@@ -108,7 +108,7 @@ def _repair(writer: Writer, checked: Checked) -> Checked:
     build.accept_losses()
     build.scan(writer.workers)
     build.extract(writer.workers)
-    rebuilt = build.publish()
+    rebuilt = build.publish(tells_faults=True)
     if previous is None:
         counts = [run.clips for run in read_runs(folder) if run.clips is not None]
         lost = max(0, counts[-1] - len(rebuilt)) if counts else None

@@ -69,13 +69,13 @@ class Writer:
                 build.extract(cluster, again=full)
         else:
             build.extract(self.workers, again=full)
-        build.publish()
+        build.publish(tells_faults=True)
 
     def summarise(self, build: Build, is_reported: Callable[[Fault, bool], bool]) -> Summary:
         """`is_reported` is also told whether the fault is new."""
         before, index = self._before, build.index
         assert index is not None
-        known = set(before.faults()) if before is not None else set()
+        known = build.told_faults
         faults = index.faults()
         lost = [f for f in faults if f.kind not in ("passed-over", "unsure") and is_reported(f, f not in known)]
         old_ids = set(before.clips["id"][:].tolist()) if before is not None else set()

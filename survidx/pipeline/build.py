@@ -7,6 +7,7 @@ from dataclasses import astuple, replace
 
 from survidx.pipeline.catalogue.anchors import AnchorFinder
 from survidx.pipeline.catalogue.coverage import file_faults
+from survidx.pipeline.catalogue.fold import Folding
 from survidx.pipeline.catalogue.tables import utc_s_of
 from survidx.pipeline.catalogue.tracks import segment_opener
 from survidx.pipeline.digest import digest
@@ -48,6 +49,7 @@ class Build:
         self._published_recordings = previous.recordings() if previous is not None else []
         self._published_faults = previous.faults() if previous is not None else []
         self.source_faults = [fault for fault in self._published_faults if fault.kind in ("missing", "unlisted")]
+        self.told_faults = previous.told_faults() if previous is not None else set()
         self.extracted_s = 0.0
         self._feedback_lines = previous.about.feedback_lines if previous is not None else 0
         self.placed: dict[str, Placed] = {}
@@ -74,27 +76,28 @@ class Build:
     def finish_if_unchanged(self) -> bool:
         """Decided from the index alone, without opening a segment."""
         index = self.index
-        if index is None or self.recordings != self._published_recordings:
+        if index is None or index.about.untold_faults or self.recordings != self._published_recordings:
             return False
         if index.about.built_from != self._built_from(self._feedback()):
             return False
         if (index.clips["start_utc_s"][:] < self._cutoff_utc_s).any():
             return False
-        if not set(index.segment_names) <= set(self.folder.segment_names()):
+        if set(index.segment_names) != set(self.folder.segment_names()):
             return False
         sweep(self.folder, index.segment_names)
         return True
 
     def extract(self, workers: Workers, again: bool = False) -> None:
-        """Extract what is waiting, or with `again` all that exists, and publish now and then."""
+        """Extract what is waiting, and publish now and then.
+
+        With `again`, all that exists is waiting, but for what a stopped run of that kind has done already.
+        """
         started_s = time.monotonic()
         due_s = started_s + FIRST_PUBLICATION_S
-        done: list[StoredStretch] = []
 
         def on_segment(stretches: list[StoredStretch]) -> None:
             nonlocal due_s
             self._stretches()[:0] = stretches
-            done.extend(stretches)
             self.extracted_s += sum(stretch.head.slots[-1].end_s for stretch in stretches)
             if (now_s := time.monotonic()) >= due_s and stretches[-1].head.key != todo[-1].head.key:
                 self.publish()
@@ -104,7 +107,11 @@ class Build:
         while True:
             self.placed = place(self.recordings, self.settings)
             current = standing(self._stretches(), self.placed)
-            todo = unfinished(self._plan(current), done if again else current)
+            planned, generation = self._plan(current), _generation(current)
+            todo = unfinished(planned, current, generation)
+            if again and len(todo) == len(unfinished(planned, current)):
+                todo = unfinished(planned, current, generation + 1)
+            again = False
             if not todo:
                 return
             extractor = Extractor(self.folder, self.placed, workers, self.settings.hang_timeout_s, self._on_progress)
@@ -116,7 +123,8 @@ class Build:
             # Plan again without those files, so that their neighbours are indexed.
             self.recordings = [given_up(r, lost[r.id]) if r.id in lost else r for r in self.recordings]
 
-    def publish(self) -> Index:
+    def publish(self, tells_faults: bool = False) -> Index:
+        """Unless the caller goes on to tell the user of new faults, they are still news to the next run."""
         placed = self.placed or place(self.recordings, self.settings)
         feedback = self._feedback()
         stored = self._stretches()
@@ -124,19 +132,21 @@ class Build:
         finder = AnchorFinder(kept, segment_opener(self.folder))
         unwanted = {track_id for anchor in feedback.forgotten() for track_id in finder.track_ids(anchor)}
         unwanted |= {t.id for s in kept for t in s.head.tracks if self._has_expired(s, t.start_s, placed)}
-        self._stored = kept = prune(self.folder, stored, kept, unwanted, placed)
+        away = [fault.path for fault in self.source_faults if fault.kind == "missing"]
+        self._stored = kept = prune(self.folder, stored, kept, unwanted, placed, Folding(placed, away))
 
         self.placed = placed
-        waiting = unfinished(self._plan(kept), kept)
+        waiting = unfinished(self._plan(kept), kept, _generation(kept))
         used = {slot.recording_id for stretch in kept for slot in stretch.head.slots}
         placed = {id_: file for id_, file in placed.items() if file.recording.is_present or id_ in used}
         # Damage on a disk that is away is not news when the disk comes back.
-        away = [fault.path for fault in self.source_faults if fault.kind == "missing"]
         remembered = [
             f for f in self._published_faults if f.kind == "damaged" and any(lies_within(f.path, a) for a in away)
         ]
         faults = list(dict.fromkeys([*self.source_faults, *file_faults(kept, placed, self._cutoff_utc_s), *remembered]))
-        edition = Edition(kept, waiting, placed, feedback, faults, "" if waiting else self._built_from(feedback))
+        untold = [] if tells_faults else [n for n, fault in enumerate(faults) if fault not in self.told_faults]
+        built_from = "" if waiting else self._built_from(feedback)
+        edition = Edition(kept, waiting, placed, feedback, faults, untold, built_from)
         self.index = publish(self.folder, edition, self.settings, self.index, self._cores, self._on_progress)
         return self.index
 
@@ -161,3 +171,7 @@ class Build:
         versions = VERSION, EXTRACTION_VERSION, appearance.VERSION
         sources = sorted(self.sources, key=lambda source: source.path)
         return digest(versions, astuple(self.settings), sources, self.source_faults, feedback.lines)
+
+
+def _generation(stretches: Sequence[StoredStretch]) -> int:
+    return max((stretch.head.generation for stretch in stretches), default=0)

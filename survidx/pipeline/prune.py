@@ -1,14 +1,18 @@
-"""Take what is superseded, forgotten or expired off the disk, by writing segments again without it."""
+"""Take what is superseded, forgotten, expired or folded off the disk, by writing segments again without it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 
+from survidx.pipeline.catalogue.fold import Folding
 from survidx.pipeline.extract.dispatch import store
 from survidx.pipeline.scan.placing import Placed
 from survidx.store.files import UNFINISHED_SUFFIX
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Segment, StoredStretch, WholeStretch
+
+# Writing a segment again costs describing its clips again, so folding must halve its slots and spare this many.
+MIN_FOLDED_SLOTS = 20
 
 
 def prune(
@@ -17,6 +21,7 @@ def prune(
     kept: Sequence[StoredStretch],
     unwanted_tracks: Set[str],
     placed: Mapping[str, Placed],
+    folding: Folding,
 ) -> list[StoredStretch]:
     """The kept stretches, in segments that hold nothing else. The old segments stay until `sweep`."""
     sizes: dict[str, int] = {}
@@ -27,9 +32,16 @@ def prune(
         by_segment[stretch.segment].append(stretch)
     pruned = []
     for name, stretches in by_segment.items():
-        if len(stretches) < sizes[name] or any(t.id in unwanted_tracks for s in stretches for t in s.head.tracks):
+        heads = [folding.folded(stretch.head) for stretch in stretches]
+        slots_left = sum(len(head.slots) for head in heads)
+        if (
+            len(stretches) < sizes[name]
+            or any(track.id in unwanted_tracks for head in heads for track in head.tracks)
+            or sum(len(stretch.head.slots) for stretch in stretches) - slots_left >= max(MIN_FOLDED_SLOTS, slots_left)
+        ):
             segment = Segment(folder, name)
-            stretches = store(folder, [_without(segment.whole(s), unwanted_tracks) for s in stretches], placed)
+            wholes = (segment.whole(s._replace(head=head)) for s, head in zip(stretches, heads, strict=True))
+            stretches = store(folder, [_without(whole, unwanted_tracks) for whole in wholes], placed)
         pruned += stretches
     return pruned
 

@@ -38,6 +38,7 @@ class Edition:
     placed: Mapping[str, Placed]
     feedback: Feedback
     faults: Sequence[Fault]
+    untold_faults: list[int]
     built_from: str
 
 
@@ -84,6 +85,7 @@ def publish(
             len(edition.feedback.lines),
             edition.built_from,
             learned_from,
+            edition.untold_faults,
         ),
         listed.segments,
         [file.recording for file in placed.values()],

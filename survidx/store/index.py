@@ -57,6 +57,7 @@ class About:
     feedback_lines: int  # so that a lost feedback file is noticed
     built_from: str  # digest of sources, settings and feedback; empty while footage is waiting
     learned_from: str  # digest of the clips and links behind the model
+    untold_faults: list[int]  # published by a run that had yet to end, and so to name them
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,10 @@ class Index:
 
     def faults(self) -> list[Fault]:
         return [Fault(**fault) for fault in self.arrays.json("faults_json")]
+
+    def told_faults(self) -> set[Fault]:
+        untold = set(self.about.untold_faults)
+        return {fault for number, fault in enumerate(self.faults()) if number not in untold}
 
     def recording(self, number: int) -> Recording:
         return recording_from_json(json.loads(self.arrays.blobs("recordings_json", number, number + 1)[0]))

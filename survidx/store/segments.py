@@ -57,6 +57,8 @@ class StretchHead:
     damage: tuple[Damage, ...] = ()
     skimmed_s: float = 0.0
     has_backdrop: bool = False
+    generation: int = 0  # each `reindex --full` begins the next
+    folded_from: str = ""  # once slots of overwritten files are dropped: which extraction it was before
 
     @property
     def own_slots(self) -> list[Slot]:
@@ -158,6 +160,8 @@ def _head_to_json(head: StretchHead) -> dict[str, Any]:
         "damage": [damage._asdict() for damage in head.damage],
         "skimmed_s": head.skimmed_s,
         "has_backdrop": head.has_backdrop,
+        "generation": head.generation,
+        "folded_from": head.folded_from,
     }
 
 
@@ -170,4 +174,6 @@ def _head_from_json(head: dict[str, Any]) -> StretchHead:
         tuple(Damage(**damage) for damage in head["damage"]),
         head["skimmed_s"],
         head["has_backdrop"],
+        head["generation"],
+        head["folded_from"],
     )

@@ -43,7 +43,7 @@ def month(tmp_path_factory):
     spans = [(c, START_S + a * HOUR_S, START_S + b * HOUR_S, COVERAGE_STATES.index(state)) for c, a, b, state in SPANS]
     paths = "/disk/gate/a.mp4", "/disk/till/a.mp4", "/disk/till/ba.mp4"
     videos = [Recording(path, "", path, 1, 1, Probe(60, 64, 48), "/disk", None, None, False) for path in paths]
-    about = About(["gate", "till", "crops"], [BERLIN.key] * 3, "stripes", {}, 0, "built", "learned")
+    about = About(["gate", "till", "crops"], [BERLIN.key] * 3, "stripes", {}, 0, "built", "learned", [])
     nothing = np.zeros(0, np.int32)
     pieces, backdrops, coverage = np.zeros(0, PIECE), np.zeros(0, BACKDROP), np.array(spans, COVERAGE)
     model = {"unused": nothing}

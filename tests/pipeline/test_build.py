@@ -14,6 +14,7 @@ from support import ROOT, command, ids, record_hours, run
 from synthetic import Scene, across, camera, person, write_crowd
 
 import survidx
+from survidx.jobs.reading import version_of
 from survidx.store.folder import IndexFolder
 
 
@@ -169,3 +170,36 @@ def test_a_long_first_ingest_publishes_the_newest_footage_on_the_way(tmp_path, i
         True,
         False,
     ]
+
+
+def stop_after_publishing(index):
+    """Like Ctrl-C, as soon as the run has published on the way."""
+    edition = version_of(index / "index.h5")
+
+    def look(progress):
+        if progress.stage == "Finding clips" and version_of(index / "index.h5") != edition:
+            raise KeyboardInterrupt
+
+    return look
+
+
+def test_a_stopped_full_run_is_carried_on_and_a_finished_one_is_done_anew(tmp_path, index, monkeypatch):
+    record_hours(tmp_path / "door", range(3))
+    survidx.ingest(tmp_path / "door", index=index)
+    before = ids(index)
+    for is_full_again in False, True:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("survidx.pipeline.build.FIRST_PUBLICATION_S", 0)
+            survidx.reindex(full=True, workers=1, index=index, on_progress=stop_after_publishing(index))
+        assert ids(index) == before
+        assert survidx.reindex(full=is_full_again, index=index).extracted_s == 16
+    assert survidx.reindex(index=index).outcome == "unchanged"
+
+
+def test_damage_that_a_stopped_run_published_is_still_told_once(tmp_path, index, monkeypatch):
+    monkeypatch.setattr("survidx.pipeline.build.FIRST_PUBLICATION_S", 0)
+    record_hours(tmp_path / "door", [1, 2])
+    (tmp_path / "door/2026-01-05-00-00-00.mp4").write_bytes(b"\0\0\0\x18ftypisom" + bytes(500))
+    with pytest.raises(KeyboardInterrupt):
+        survidx.ingest(tmp_path / "door", workers=1, index=index, on_progress=stop_after_publishing(index))
+    assert [len(survidx.reindex(index=index).faults) for _ in range(2)] == [1, 0]

@@ -22,7 +22,7 @@ def anchor_of(index: Index, row: int) -> Anchor:
     for segment, track, _ in index.pieces(row):
         stretch, boxes = segment.stretch_of(track), segment.boxes(track)
         track_ids.append(stretch.head.tracks[track - stretch.first_track].id)
-        extractions.append(_extraction(stretch.head))
+        extractions.append(extraction_of(stretch.head))
         count = min(MAX_SIGHTINGS, 1 + int((boxes[-1, 0] - boxes[0, 0]) / SIGHTING_EVERY_S))
         for time_s, x, y, width, height in boxes[((np.arange(count) + 0.5) * len(boxes) / count).astype(int)].tolist():
             recording_id, offset_s = stretch.head.locate(time_s)
@@ -30,8 +30,9 @@ def anchor_of(index: Index, row: int) -> Anchor:
     return Anchor(index.clips["id"][row].decode(), track_ids, extractions, sightings)
 
 
-def _extraction(head: StretchHead) -> str:
-    return digest(head.key, [tuple(slot) for slot in head.slots])
+def extraction_of(head: StretchHead) -> str:
+    """The same for two stretches only if their tracks have the same ids."""
+    return head.folded_from or digest(head.key, [tuple(slot) for slot in head.slots])
 
 
 class AnchorFinder:
@@ -49,7 +50,7 @@ class AnchorFinder:
         fits = [
             (-hits, track.head.id)
             for stretch in stretches.values()
-            if _extraction(stretch.head) not in anchor.extractions
+            if extraction_of(stretch.head) not in anchor.extractions
             for track, hits in self._hits(anchor, stretch)
         ]
         return [*anchor.track_ids, *(track_id for _, track_id in sorted(fits))]

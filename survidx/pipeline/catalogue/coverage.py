@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx.pipeline.catalogue.tables import utc_s_of
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.stretches import Planned, merged
 from survidx.store.index import COVERAGE, COVERAGE_STATES, CoverageState, Fault
@@ -31,7 +32,11 @@ def coverage(
             spans[key].append((file.start_utc_s + from_s, file.start_utc_s + to_s))
 
     for stretch in stretches:
-        for slot in stretch.head.own_slots:
+        slots = stretch.head.own_slots
+        if stretch.head.folded_from:  # its footage was unbroken, whichever files are still remembered
+            from_s = utc_s_of(stretch, 0, placed) - placed[slots[-1].recording_id].start_utc_s
+            slots = [slots[-1]._replace(from_s=min(from_s, slots[-1].from_s))]
+        for slot in slots:
             add("skimmed" if stretch.head.skimmed_s else "decoded", *slot[:3])
         for damage in stretch.head.damage:
             add("damaged", *damage[:3])

@@ -5,7 +5,7 @@ import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -141,10 +141,14 @@ def _planned(lead_in: Sequence[Slot], own: Sequence[_Cut], thorough: bool) -> Pl
     return Planned(StretchHead(key, tuple(slots)), thorough, own[-1].file.start_utc_s + own[-1].to_s)
 
 
-def unfinished(planned: Sequence[Planned], stored: Sequence[StoredStretch]) -> list[Planned]:
-    """A stretch is redone when its lead-in has gained footage, but not when it has lost some."""
-    slots_of = {stretch.head.key: stretch.head.slots for stretch in stored}
-    return [p for p in planned if not set(p.head.slots) <= set(slots_of.get(p.head.key, ()))]
+def unfinished(planned: Sequence[Planned], stored: Sequence[StoredStretch], generation: int = 0) -> list[Planned]:
+    """A stretch is redone for a later generation, or when its lead-in has gained footage, but not for losing some."""
+    slots_of = {stretch.head.key: stretch.head.slots for stretch in stored if stretch.head.generation >= generation}
+    return [
+        replace(stretch, head=replace(stretch.head, generation=generation))
+        for stretch in planned
+        if not set(stretch.head.slots) <= set(slots_of.get(stretch.head.key, ()))
+    ]
 
 
 def standing(newest_first: Iterable[StoredStretch], placed: Mapping[str, Placed]) -> list[StoredStretch]:

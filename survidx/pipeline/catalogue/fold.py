@@ -1,0 +1,48 @@
+"""Let go of overwritten files in which nothing was seen, so that an index grows with its clips and not its files."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from survidx.pipeline.catalogue.anchors import extraction_of
+from survidx.pipeline.scan.listing import lies_within
+from survidx.pipeline.scan.placing import Placed
+from survidx.store.segments import Slot, StretchHead
+
+SLACK_S = 0.01  # tracks' times are rounded
+
+
+class Folding:
+    """`away` are the disks and folders that could not be looked at: their files may well come back."""
+
+    def __init__(self, placed: Mapping[str, Placed], away: Sequence[str]) -> None:
+        self._placed, self._away = placed, away
+        # A sub stream is passed over only for as long as the files of its main stream are remembered.
+        self._sub_stream_from_s: dict[str, float] = {}
+        for file in placed.values():
+            if file.recording.is_present and file.stamp and file.stamp.is_sub_stream:
+                earliest_s = self._sub_stream_from_s.get(file.found_camera, math.inf)
+                self._sub_stream_from_s[file.found_camera] = min(earliest_s, file.start_utc_s)
+
+    def folded(self, head: StretchHead) -> StretchHead:
+        """With fewer slots, if all of its footage is gone. Should that return, it is extracted again."""
+        last = self._placed[head.slots[-1].recording_id]
+        if (
+            any(self._placed[slot.recording_id].recording.is_present for slot in head.own_slots)
+            or any(lies_within(last.recording.path, path) for path in self._away)
+            or last.end_utc_s > self._sub_stream_from_s.get(last.found_camera, math.inf)
+        ):
+            return head
+        slots = tuple(_telling_slots(head))
+        return head if slots == head.slots else replace(head, slots=slots, folded_from=extraction_of(head))
+
+
+def _telling_slots(head: StretchHead) -> Iterator[Slot]:
+    """Those that show a track or damage, and two that tell when the stretch began and ended."""
+    lead_in = [slot for slot in head.slots if slot.at_s < 0]
+    ends = lead_in[-1] if lead_in else head.slots[0], head.slots[-1]
+    damaged = {damage.recording_id for damage in head.damage}
+    for slot in head.slots:
+        is_seen_in = any(t.start_s - SLACK_S <= slot.end_s and slot.at_s <= t.end_s + SLACK_S for t in head.tracks)
+        if is_seen_in or slot in ends or slot.recording_id in damaged:
+            yield slot
