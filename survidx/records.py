@@ -83,6 +83,7 @@ class Stamp:
     clock_is_utc: bool
     source: TimeSource
     is_sub_stream: bool = False
+    rival: "Stamp | None" = None  # another way to read the same name
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta, tzinfo
 
 from survidx.records import Stamp
 
-_HINT_WITHIN_S = 900.0  # a file's date further than this from both readings was set by copying
+HINT_WITHIN_S = 900.0  # a file's date further than this from both readings was set by copying
 
 
 def to_utc(stamp: Stamp, zone: tzinfo, *, hint_utc_s: float | None) -> tuple[float, str]:
@@ -27,6 +27,6 @@ def to_utc(stamp: Stamp, zone: tzinfo, *, hint_utc_s: float | None) -> tuple[flo
         )
     if hint_utc_s is not None:
         nearest_s = min(old_rule_s, new_rule_s, key=lambda reading_s: abs(reading_s - hint_utc_s))
-        if abs(nearest_s - hint_utc_s) < _HINT_WITHIN_S:
+        if abs(nearest_s - hint_utc_s) < HINT_WITHIN_S:
             return nearest_s, ""
     return old_rule_s, f"{shown} occurred twice in {zone}, as daylight saving ended; taken as the first"

@@ -8,7 +8,15 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from survidx.media.cameras import camera_beside_time, camera_of_undated, split_stream, without_hour_folder
-from survidx.media.patterns import DAY_FOLDERS, MONTHS, TABLE, WITHIN_DAY, WITHIN_HOUR, Pattern, compile_pattern
+from survidx.media.patterns import (
+    DAY_FOLDERS,
+    MONTHS,
+    TABLE,
+    WITHIN_DAY,
+    WITHIN_HOUR,
+    WITHIN_HOUR_DASHED,
+    compile_pattern,
+)
 from survidx.records import Probe, Stamp
 
 Fields = Mapping[str, str | None]
@@ -55,7 +63,7 @@ def stamp(path: str, root: str, probe: Probe, mtime_s: float, patterns: Sequence
             break
         if fields.get("hh") or fields.get("epoch"):
             is_utc = any(fields.get(key) is not None for key in ("utc", "zone", "epoch"))
-            return Stamp(label, clocks_s[0], is_utc, "name", is_sub)
+            return Stamp(label, clocks_s[0], is_utc, "name", is_sub, _rival(fields, folder, stem, camera))
         if abs(fallback.clock_s - (clocks_s[0] + _DAY_S / 2)) > _DAY_S / 2 + 14 * 3600:
             # Only the day is named, and the file was copied since: a guess within that day is the better guess.
             return Stamp(label, clocks_s[0] + _DAY_S / 2, False, "file-date", is_sub)
@@ -89,10 +97,18 @@ def _readings(folder: str, stem: str, patterns: Sequence[str]) -> Iterator[Field
         if match := pattern.regex.fullmatch(_tail(folder, pattern.depth) + stem):
             yield match.groupdict()
     if day := _day_of_folder(folder):
-        within: list[Pattern] = [WITHIN_HOUR, WITHIN_DAY] if day["hh"] else [WITHIN_DAY]
-        for pattern in within:
+        for pattern in [WITHIN_HOUR, WITHIN_DAY, WITHIN_HOUR_DASHED] if day["hh"] else [WITHIN_DAY]:
             if match := pattern.regex.fullmatch(stem):
-                yield {**day, **match.groupdict()}
+                yield {**day, **match.groupdict(), "other_hh": day["hh"] if pattern is WITHIN_DAY else None}
+
+
+def _rival(fields: Fields, folder: str, stem: str, camera: tuple[str, bool] | None) -> Stamp | None:
+    """Below a day's folder, `13/10-20` is 10:20 on channel 13, or else 13:10:20."""
+    if not fields.get("other_hh") or not re.fullmatch(r"\d\d[-_]?\d\d", stem):
+        return None
+    other = {**fields, "hh": fields["other_hh"], "mm": fields["hh"], "ss": fields["mm"]}
+    label, is_sub = camera or _camera(other, folder)
+    return Stamp(label, _clocks_s(other)[0], False, "name", is_sub)
 
 
 @lru_cache(maxsize=1024)

@@ -109,6 +109,7 @@ DAY_FOLDERS = re.compile(
 )
 WITHIN_DAY = _row(_TIME_ALONE)
 WITHIN_HOUR = _row(r"{mm}(?:[.m]{ss}s?)?")
+WITHIN_HOUR_DASHED = _row(r"{mm}[-_]{ss}")  # tried last, since it may be an hour and a minute
 
 
 @lru_cache(maxsize=256)

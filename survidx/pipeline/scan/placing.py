@@ -6,11 +6,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from functools import cache
 
 from survidx.errors import SurvidxError
-from survidx.media.clock import to_utc
+from survidx.media.clock import HINT_WITHIN_S, to_utc
 from survidx.media.naming import check_pattern, stamp
 from survidx.media.zones import find_zone
 from survidx.records import Detection, Recording, Stamp
@@ -67,20 +67,22 @@ def _written_s(recording: Recording) -> float:
     return (recording.first_mtime_ns or recording.mtime_ns) / 1e9
 
 
+def _begun_s(recording: Recording) -> float:
+    return _written_s(recording) - recording.probe.duration_s
+
+
 def place(recordings: Sequence[Recording], settings: Settings) -> dict[str, Placed]:
     """By recording id, in the order given."""
     zone_named, camera_named = cache(find_zone), cache(settings.of_camera)
-    placed = {}
-    for recording in recordings:
-        told = None if recording.is_crops else stamp_of(recording, settings)
+
+    def placed_by(recording: Recording, told: Stamp | None) -> Placed:
         found = recording.camera or (told.camera if told else os.path.basename(os.path.dirname(recording.path)))
         camera = camera_named(found)
         timezone = camera.timezone or recording.timezone or settings.timezone
         zone, start_utc_s, warning = zone_named(timezone), math.nan, ""
         if told:
-            written_utc_s = _written_s(recording) - recording.probe.duration_s
-            start_utc_s, warning = to_utc(told, zone, hint_utc_s=written_utc_s)
-        placed[recording.id] = Placed(
+            start_utc_s, warning = to_utc(told, zone, hint_utc_s=_begun_s(recording))
+        return Placed(
             recording,
             found,
             camera.name or found,
@@ -92,9 +94,26 @@ def place(recordings: Sequence[Recording], settings: Settings) -> dict[str, Plac
             warning,
             recording.copy_of and f"a copy of {recording.copy_of}",
         )
+
+    placed = {}
+    for recording in recordings:
+        told = None if recording.is_crops else stamp_of(recording, settings)
+        file = placed_by(recording, told)
+        placed[recording.id] = _settled(file, placed_by(recording, told.rival)) if told and told.rival else file
     for sub_stream in _doubled_sub_streams(list(placed.values())):
         placed[sub_stream.recording.id] = replace(sub_stream, passed_over="a sub stream; its main stream is indexed")
     return placed
+
+
+def _settled(first: Placed, rival: Placed) -> Placed:
+    """Of two readings of a name, the one that the file's date bears out; else the first, with a warning."""
+    begun_s = _begun_s(first.recording)
+    nearest = min(first, rival, key=lambda file: abs(file.start_utc_s - begun_s))
+    if abs(nearest.start_utc_s - begun_s) < HINT_WITHIN_S:
+        return nearest
+    taken, other = (datetime.fromtimestamp(file.start_utc_s, file.zone) for file in (first, rival))
+    doubt = f"its name may mean {taken:%H:%M:%S} or {other:%H:%M:%S}; taken as the first, add a pattern to say which"
+    return replace(first, time_warning=doubt)
 
 
 def _doubled_sub_streams(placed: Sequence[Placed]) -> list[Placed]:
