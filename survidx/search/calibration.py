@@ -36,12 +36,11 @@ class Calibration:
 
 def calibrate(vectors: Floats, camera: Ints, apart: Ints, untrained: Floats, clip_count: int) -> Calibration:
     """From unit rows of clips that train, with their cameras and cannot-links, and of clips that do not."""
-    pairs = _random_pairs(len(vectors))
-    cosines, shares_camera = _cosines(vectors, pairs), camera[pairs[:, 0]] == camera[pairs[:, 1]]
-    same_camera = _camera_pull(vectors, camera) or 0.0
+    cosines, shares_camera = _compared(vectors, camera, _random_pairs(len(vectors)))
+    same_camera = _camera_pull(cosines, shares_camera) or 0.0
     if len(apart) >= MIN_CANNOT_LINKS:
         # These are sure to be strangers. Random pairs mostly are, and quartiles overlook the rest.
-        cosines, shares_camera = _cosines(vectors, apart), camera[apart[:, 0]] == camera[apart[:, 1]]
+        cosines, shares_camera = _compared(vectors, camera, apart)
     middle, spread = _middle_and_spread(cosines - same_camera * shares_camera)
     rarity = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(clip_count, 1))
     bar = float(np.clip(np.tanh(middle + TAIL * rarity * spread), MIN_BAR, MAX_BAR))
@@ -54,14 +53,17 @@ def hidden_pull(whitened: Floats, camera: Ints) -> float:
 
     Cameras that look alike even without the metric have none to hide.
     """
-    pull = _camera_pull(whitened, camera)
+    pull = _camera_pull(*_compared(whitened, camera, _random_pairs(len(whitened))))
     return MAX_HIDDEN_PULL if pull is None else min(2 * pull, MAX_HIDDEN_PULL)
 
 
-def _camera_pull(vectors: Floats, camera: Ints) -> float | None:
+def _compared(vectors: Floats, camera: Ints, pairs: Ints) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each pair's cosine, and whether it shares a camera."""
+    return _cosines(vectors, pairs), camera[pairs[:, 0]] == camera[pairs[:, 1]]
+
+
+def _camera_pull(cosines: Floats, shares_camera: NDArray[np.bool_]) -> float | None:
     """How much more alike strangers are under one camera than under two; None where too few pairs tell."""
-    pairs = _random_pairs(len(vectors))
-    cosines, shares_camera = _cosines(vectors, pairs), camera[pairs[:, 0]] == camera[pairs[:, 1]]
     if min(shares_camera.sum(), (~shares_camera).sum()) < 1000:
         return None
     return max(_high(cosines[shares_camera]) - _high(cosines[~shares_camera]), 0)

@@ -4,13 +4,10 @@ Clips of one camera cannot teach how cameras differ. The guesses shape the metri
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from survidx.learning import RCA, nearest_neighbours
-from survidx.search.space import unit
+from survidx.search.space import Ints, unit
 from survidx.vision.descriptor import Floats
-
-Ints = NDArray[np.integer]
 
 ROUNDS = 16  # unless the guesses repeat sooner; late rounds change few of them, yet still pay
 DIMENSIONS = 96

@@ -27,7 +27,8 @@ def learn(evidence: Evidence) -> dict[str, NDArray[Any]]:
     count, metric = len(evidence.camera), learn_metric(evidence)
     rca, whitened, shades = _map_all(evidence, metric)
     vectors = unit(rca)
-    calibration, sample = _calibrate(vectors, evidence), training_rows(evidence, CALIBRATION_CLIPS)
+    sample = training_rows(evidence, CALIBRATION_CLIPS)
+    calibration = _calibrate(vectors, evidence, sample)
     hidden = hidden_pull(unit(whitened[sample]), evidence.camera[sample])
     calibration = replace(calibration, same_camera=calibration.same_camera + hidden)
     cells = build_cells(vectors)
@@ -46,7 +47,7 @@ def learn(evidence: Evidence) -> dict[str, NDArray[Any]]:
         **Space(metric.rca, metric.centres @ metric.rca, rca[cells.members]).to_model("rca"),
         **Space(metric.whitened, metric.centres @ metric.whitened, whitened[cells.members]).to_model("whitened"),
         "rca_calibration": calibration.to_array(),
-        "whitened_calibration": _calibrate(whitened, evidence).to_array(),
+        "whitened_calibration": _calibrate(whitened, evidence, sample).to_array(),
         "cell_centroids": cells.centroids.astype(np.float16),
         "cell_bounds": cells.bounds,
         "row_at": cells.members.astype(np.int32),
@@ -75,8 +76,7 @@ def _map_all(evidence: Evidence, metric: Metric) -> tuple[NDArray[np.int8], NDAr
     return rca, whitened, shades
 
 
-def _calibrate(vectors: NDArray[Any], evidence: Evidence) -> Calibration:
-    rows = training_rows(evidence, CALIBRATION_CLIPS)
+def _calibrate(vectors: NDArray[Any], evidence: Evidence, rows: Ints) -> Calibration:
     others = np.flatnonzero(~evidence.trains & evidence.trains.any())
     others = np.random.default_rng(0).permutation(others)[:CALIBRATION_CLIPS]
     apart = links_among(evidence.cannot_links, rows)
