@@ -13,6 +13,7 @@ from survidx.trouble import unwritable
 
 UNFINISHED_SUFFIX = ".unfinished"
 _WINDOWS_RETRIES = 50
+_BLOCK_BYTES = 4096
 
 
 def _private(path: str, flags: int) -> int:
@@ -78,6 +79,17 @@ def append_line(path: Path, entry: dict[str, Any]) -> None:
             line = line[file.write(line) :]
         os.fsync(file.fileno())
         _sync_folder(path.parent)
+
+
+def overwrite_line(path: Path, entry: dict[str, Any]) -> None:
+    """Make one checksummed JSON line the whole of a disposable file. A reader may find it damaged meanwhile.
+
+    The file is one block that is written in place, so this goes on working when the disk is full.
+    """
+    body = json.dumps(entry)[:-1].encode()
+    with _writing(path), open(path, "wb", opener=lambda name, flags: _private(name, flags & ~os.O_TRUNC)) as file:
+        file.write((body + _seal(body)).ljust(_BLOCK_BYTES - 1) + b"\n")
+        file.truncate()
 
 
 def read_lines(path: Path) -> tuple[list[bytes], list[bytes]]:
