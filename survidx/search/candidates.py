@@ -11,10 +11,15 @@ MIN_WANTED_CLIPS = 300  # a filter is followed into farther cells until this man
 
 
 def nearest_places(model: Model, query: Floats, count: int) -> Ints:
-    """The places of whole cells, nearest cell first, until there are `count`."""
+    """The places of whole cells, nearest cell first, until there are `count`.
+
+    A cell whose centroid is NaN holds clips from anywhere in the space, so it comes first and on top of the count.
+    """
     bounds, centroids = model.cell_bounds[:], model.cell_centroids[:].astype(np.float32)
-    order = np.argsort(((centroids - query) ** 2).sum(axis=1), kind="stable")
-    cells = order[: np.searchsorted(np.cumsum(np.diff(bounds)[order]), count) + 1]
+    distances = ((centroids - query) ** 2).sum(axis=1)
+    is_unsorted = np.isnan(distances)
+    order = np.argsort(np.where(is_unsorted, -1, distances), kind="stable")
+    cells = order[: np.searchsorted(np.cumsum((np.diff(bounds) * ~is_unsorted)[order]), count) + 1]
     return np.concatenate([np.arange(bounds[cell], bounds[cell + 1]) for cell in cells])
 
 

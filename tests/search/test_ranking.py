@@ -172,6 +172,16 @@ def test_a_large_index_is_scanned_in_part_but_filters_are_followed_to_the_end(mo
     assert np.isin(np.arange(0, 5000, 100), scanned(np.arange(5000) % 100 == 0, 10)).all()
     assert sorted(scanned(np.ones(5000, bool), 9999)) == list(range(5000))
 
+    recent = np.arange(5000, 7000)
+    model = replace(
+        model,
+        cell_bounds=np.append(cells.bounds, 7000),
+        cell_centroids=np.vstack([cells.centroids, np.full(16, np.nan)]),
+    )
+    places = candidates.nearest_places(model, vectors[0], 1000)
+    assert places[:2000].tolist() == recent.tolist()
+    assert cells.members[places[2000:]].tolist() == near.tolist()
+
 
 def test_the_calibration_measures_pairing_across_cameras_and_the_likeness_of_untrained_clips():
     random = np.random.default_rng(0)
