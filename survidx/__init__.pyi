@@ -4,6 +4,7 @@ from .jobs.cameras import cameras_at
 from .jobs.check import Checked, check
 from .jobs.clips import clips, crops
 from .jobs.common.subject import Screenshot, SeveralPeopleError, clips_at, find_people
+from .jobs.common.watcher import Watcher
 from .jobs.common.writing import Summary
 from .jobs.evaluate import evaluate
 from .jobs.export import Export, export, export_matches, export_span
@@ -73,6 +74,7 @@ __all__ = [
     "TruthRow",
     "UnreadableFileError",
     "UsageError",
+    "Watcher",
     "add_area",
     "areas",
     "camera_view",

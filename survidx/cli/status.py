@@ -19,7 +19,7 @@ RUNS_SHOWN = 5
 def status(
     max_age: Annotated[
         str | None,
-        Option("--max-age", metavar="AGE", help="Exit 1 if the last good run is older than this, such as 26h."),
+        Option("--max-age", metavar="AGE", help="Exit 1 if the index is further behind than this, such as 26h."),
     ] = None,
     everything: Annotated[bool, Option("--all", help="Every span and file, not just the latest.")] = False,
     index: options.Index = None,
@@ -46,12 +46,24 @@ def status(
         warn(note, "note")
     last = found.up_to_date_at
     if max_age_s is not None and (last is None or (datetime.now(UTC) - last).total_seconds() > max_age_s):
+        if found.watcher:
+            since = f"was last up to date at {clock_time(last)}, over {max_age} ago" if last else "is not up to date"
+            raise SurvidxError(f"{found.index}: {since}; the watcher {_doing(found.watcher)}")
         told = (
             f"the last good run was at {clock_time(last)}, over {max_age} ago" if last else "no run has ended well yet"
         )
         if found.runs and found.runs[-1].missing:
             told += f" ({short_path(found.runs[-1].missing[0])} is missing)"
         raise SurvidxError(f"{found.index}: {told}; run `survidx reindex` to see why")
+
+
+def _doing(watcher: "survidx.Watcher") -> str:
+    if watcher.state == "stopped":
+        return f"was STOPPED at {clock_time(watcher.seen_at)}"
+    if watcher.state == "died":
+        return f"has DIED, and was last seen at {clock_time(watcher.seen_at)}"
+    lag = "is catching up" if watcher.behind_s is None else f"is {length(watcher.behind_s)} behind"
+    return lag + ", and learning" * watcher.is_learning
 
 
 def _print(found: "survidx.Status", everything: bool) -> None:
@@ -61,6 +73,8 @@ def _print(found: "survidx.Status", everything: bool) -> None:
         return iter(lines if everything else lines[-LINES_SHOWN:])
 
     say(f"{short_path(found.index)}: {counted(found.clips, 'clip')} from {counted(len(found.cameras), 'camera')}")
+    if found.watcher:
+        say(f"The watcher {_doing(found.watcher)}.")
     for camera in found.cameras:
         gaps = Counter(span.state for span in camera.coverage)["gap"]
         covered = f", {length(camera.indexed_s)} indexed, {counted(gaps, 'gap')}" if camera.coverage else ""

@@ -1,8 +1,9 @@
 """Look around an index of any size: what it holds, its clips a page at a time, and when things happened."""
 
 import os
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 from pathlib import PurePath
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError, suggest
 from survidx.jobs.common.reading import OpenIndex, open_index, version_of
+from survidx.jobs.common.watcher import Watcher, watcher_of, watcher_warnings
 from survidx.jobs.status import status
 from survidx.records import Label, PathLike
 from survidx.results import Clip
@@ -34,6 +36,7 @@ class Overview:
     labels: tuple[Label, ...] = ()  # that some clip has
     last_footage: datetime | None = None  # None where nothing has a time
     warnings: tuple[str, ...] = ()
+    watcher: Watcher | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +65,17 @@ class Timeline:
 def overview(*, index: PathLike | None = None) -> Overview:
     """The index's state, as the page shows it. Cheap enough to ask for every few seconds."""
     folder = IndexFolder.at(index)
+    watcher = watcher_of(folder)
+    warnings = tuple(watcher_warnings(watcher))
     if not folder.has_published():
-        return Overview(index=str(folder.path), edition=None)
-    return _overview(folder, version_of(folder.index_file), version_of(folder.runs_file))
+        return Overview(index=str(folder.path), edition=None, warnings=warnings, watcher=watcher)
+    # Under a watcher, time alone brings warnings: no file changes when all cameras fall silent.
+    changes = version_of(folder.runs_file), warnings, watcher and time.time() // 60
+    return replace(_overview(folder, version_of(folder.index_file), changes), watcher=watcher)
 
 
 @lru_cache(maxsize=1)
-def _overview(folder: IndexFolder, edition: str, _runs_version: str) -> Overview:
+def _overview(folder: IndexFolder, edition: str, _changes: object) -> Overview:
     whole, opened = status(index=folder.path), open_index(folder.path)
     return Overview(
         index=whole.index,

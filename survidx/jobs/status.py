@@ -10,12 +10,13 @@ import numpy as np
 
 from survidx.jobs.common.reading import open_index
 from survidx.jobs.common.unresolved import unresolved_notes
+from survidx.jobs.common.watcher import Watcher, watcher_of, watcher_warnings
 from survidx.pipeline.scan.spans import merged
 from survidx.records import PathLike
 from survidx.search.filters import zone_of
 from survidx.store.folder import IndexFolder
 from survidx.store.index import COVERAGE_STATES, TIME_SOURCES, CoverageState, Fault, Index
-from survidx.store.runs import Run, read_runs
+from survidx.store.runs import ENDED_WELL, Run, read_runs
 
 SpanState = CoverageState | Literal["gap"]
 RUNS_SHOWN = 10
@@ -47,16 +48,20 @@ class Status:
     cameras: tuple[Camera, ...]
     faults: tuple[Fault, ...]
     runs: tuple[Run, ...]  # the last few, oldest first
-    up_to_date_at: datetime | None  # by when every source had last been looked at, in runs that ended well
+    up_to_date_at: datetime | None  # by when every source had last been looked at, in a good run or by the watcher
     warnings: tuple[str, ...]
     notes: tuple[str, ...] = ()  # limits of what was found, which need no repair
+    watcher: Watcher | None = None
 
 
 def status(*, index: PathLike | None = None) -> Status:
     """What is indexed, what is not, and how the last runs went. Works during a first ingest too."""
     folder = IndexFolder.at(index).require()
-    runs = read_runs(folder)
-    looks = [run for run in runs if run.job != "forget" and run.outcome in ("published", "unchanged")]
+    runs, watcher = read_runs(folder), watcher_of(folder)
+    caught_up_at = watcher.caught_up_at if watcher else None
+    # The watcher also publishes while it is behind, so its own word counts for more than its lines in the log.
+    no_looks = ("forget", "watch") if caught_up_at else ("forget",)
+    looks = [run for run in runs if run.job not in no_looks and run.outcome in ENDED_WELL]
     opened = open_index(index) if folder.has_published() else None
     cameras = () if opened is None else tuple(cameras_of(opened))
     return Status(
@@ -65,9 +70,10 @@ def status(*, index: PathLike | None = None) -> Status:
         cameras=cameras,
         faults=() if opened is None else tuple(opened.faults()),
         runs=tuple(runs[-RUNS_SHOWN:]),
-        up_to_date_at=_up_to_date_at(looks),
-        warnings=tuple(_warnings(cameras, runs, opened is not None)),
+        up_to_date_at=max(filter(None, (_up_to_date_at(looks), caught_up_at)), default=None),
+        warnings=(*watcher_warnings(watcher), *_warnings(cameras, runs, opened is not None, caught_up_at)),
         notes=() if opened is None else tuple(unresolved_notes(opened)),
+        watcher=watcher,
     )
 
 
@@ -107,16 +113,22 @@ def cameras_of(opened: Index) -> Iterator[Camera]:
         )
 
 
-def _warnings(cameras: Sequence[Camera], runs: Sequence[Run], has_published: bool) -> Iterator[str]:
+def _warnings(
+    cameras: Sequence[Camera], runs: Sequence[Run], has_published: bool, caught_up_at: datetime | None
+) -> Iterator[str]:
     if not has_published or any(span.state == "waiting" for camera in cameras for span in camera.coverage):
         yield "some footage has not been looked at yet; a run is under way, or `survidx reindex` goes on with it"
-    if runs and runs[-1].outcome in ("failed", "interrupted"):
-        yield f"the last run {'failed: ' + runs[-1].detail if runs[-1].outcome == 'failed' else 'was interrupted'}"
-    for path in runs[-1].missing if runs else ():
-        yield f"{path}: the last run could not look at it; mount its disk, or use `survidx sources remove`"
+    if runs and runs[-1].outcome == "failed":
+        yield f"the last run failed: {runs[-1].detail}"
+    if runs and (caught_up_at is None or caught_up_at <= runs[-1].ended):  # or else the watcher has made up for it
+        if runs[-1].outcome == "interrupted":
+            yield "the last run was interrupted"
+        for path in runs[-1].missing:
+            yield f"{path}: the last run could not look at it; mount its disk, or use `survidx sources remove`"
     last_footage = {camera.name: max(span.end for span in camera.coverage) for camera in cameras if camera.coverage}
     # An export that is ingested once is expected to be old. Footage that is reindexed is not.
-    nights = [run.ended for run in runs if run.job == "reindex" and run.outcome in ("published", "unchanged")]
+    nights = [run.ended for run in runs if run.job in ("reindex", "watch") and run.outcome in ENDED_WELL]
+    expected = max(filter(None, (*nights[-1:], caught_up_at)), default=None)
     for name, last in last_footage.items():
-        if (nights[-1] if nights else max(last_footage.values())) - last > STOPPED_AFTER:
+        if (expected or max(last_footage.values())) - last > STOPPED_AFTER:
             yield f"{name}: no footage since {last:%Y-%m-%d %H:%M}; check that this camera still records"

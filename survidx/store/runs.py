@@ -9,6 +9,7 @@ from survidx.store.files import append_line, read_lines
 from survidx.store.folder import IndexFolder
 
 Outcome = Literal["published", "unchanged", "failed", "interrupted"]
+ENDED_WELL = ("published", "unchanged")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import { go, here } from "./address.js";
 import { get } from "./api.js";
 import { button, fill, heading, note } from "./dom.js";
 import "./keys.js";
+import { offerNews, showNoAnswer, showWatcher } from "./news.js";
 import { notify, placeNotices } from "./notices.js";
 import { syncPlayer } from "./player.js";
 import { drawSelection } from "./selection.js";
@@ -32,7 +33,7 @@ const VIEWS = {
 const WATCH_MS = 4000;
 
 const main = document.querySelector("main");
-let edition; // of the index that is on show
+let shown; // the overview of the index that is on show
 let drawn = { address: null, path: null, page: null };
 let turn = 0;
 
@@ -85,15 +86,18 @@ function subjectOf({ address }) {
 
 async function nodesOfView() {
   const overview = await get("overview");
-  edition = overview.edition;
+  shown = overview;
   showHoldings(overview);
-  return edition === null ? noIndexView(overview) : VIEWS[location.pathname](overview);
+  return overview.edition === null ? noIndexView(overview) : VIEWS[location.pathname](overview);
 }
 
-function showHoldings({ clips, cameras, last_footage: last, warnings }) {
+function showHoldings(overview) {
+  const { edition, clips, cameras, last_footage: last, warnings, watcher } = overview;
   const holdings = `${counted(clips, "clip")} · ${counted(cameras.length, "camera")}${last ? ` · up to ${fullDay(last)}, ${minute(last)}` : ""}`;
   fill(document.querySelector("#holdings"), edition !== null && holdings);
   showWarnings(warnings);
+  showWatcher(watcher);
+  offerNews(shown ?? overview, overview);
 }
 
 function markCurrentView() {
@@ -103,11 +107,16 @@ function markCurrentView() {
 }
 
 async function watchIndex() {
-  const overview = document.hidden ? null : await get("overview").catch(() => null);
-  const isInUse = state.writes || document.querySelector("dialog[open], main[aria-busy], main .frame");
-  if (overview && overview.edition !== edition && !isInUse) {
-    if (edition) notify("The index has been updated.");
-    draw();
+  const overview = document.hidden ? null : await get("overview").catch(showNoAnswer);
+  if (overview) {
+    showHoldings(overview);
+    const isInUse = state.writes || document.querySelector("dialog[open], main[aria-busy], main .frame");
+    // A watcher publishes all day. Only where clips have gone must the view follow at once.
+    const isRoutine = overview.watcher && shown?.edition && overview.clips >= shown.clips;
+    if (overview.edition !== shown?.edition && !isRoutine && !isInUse) {
+      if (shown?.edition) notify("The index has been updated.");
+      draw();
+    }
   }
   setTimeout(watchIndex, WATCH_MS);
 }
