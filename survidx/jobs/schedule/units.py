@@ -1,4 +1,4 @@
-"""A daily command as systemd and cron want it written, and read back."""
+"""A daily or lasting command as systemd and cron want it written, and read back."""
 
 import os
 import re
@@ -8,6 +8,8 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 # `python -m` looks in the working folder first, where a folder named survidx would hide the package.
 CRON_PREFIX = "cd / && "
+ALWAYS = "always"  # the time of day of a command that is kept running
+_EVERY_MINUTE = "* * * * *"
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CALENDAR_CYCLE_DAYS = 28 * 366  # after which dates fall on the same weekdays again
 
@@ -23,6 +25,27 @@ def service_unit(command: Sequence[str]) -> str:
         f"ExecStart={' '.join(map(_systemd_word, command))}\n"
         "# 3 means done, with warnings about some footage.\n"
         "SuccessExitStatus=3\n"
+    )
+
+
+def watcher_unit(command: Sequence[str]) -> str:
+    """The text of a systemd service that keeps the command running."""
+    return (
+        "[Unit]\n"
+        "Description=survidx watch\n"
+        "# Never give up: the index's disk may be mounted late.\n"
+        "StartLimitIntervalSec=0\n\n"
+        "[Service]\n"
+        "WorkingDirectory=/\n"
+        f"ExecStart={' '.join(map(_systemd_word, command))}\n"
+        "Restart=always\n"
+        "RestartSec=20\n"
+        "# It stops its workers itself, and outlives one that the kernel kills.\n"
+        "KillMode=mixed\n"
+        "OOMPolicy=continue\n"
+        "TimeoutStopSec=20\n\n"
+        "[Install]\n"
+        "WantedBy=default.target\n"
     )
 
 
@@ -55,17 +78,17 @@ def _stand_ins(at: time, zone: tzinfo, today: date) -> str:
     return "".join([f"# When daylight saving begins, there is no {at:%H:%M}.\n", *lines]) if lines else ""
 
 
-def read_units(service: str, timer: str) -> tuple[str, list[str]]:
+def read_units(service: str, timer: str | None = None) -> tuple[str, list[str]]:
     """The time of day and the command. A time that was edited into another form is returned as written."""
-    when = _setting(timer, "OnCalendar")
+    when = ALWAYS if timer is None else _setting(timer, "OnCalendar")
     daily = re.fullmatch(r"\*-\*-\* (\d\d:\d\d):00", when)
     words = re.findall(rb'"((?:[^"\\]|\\.)*)"|(\S+)', os.fsencode(_setting(service, "ExecStart")))
     return daily[1] if daily else when, [_unescape_systemd(quoted or bare) for quoted, bare in words]
 
 
 def cron_line(command: Sequence[str], at: str, name: str) -> str:
-    hour, minute = map(int, at.split(":"))
-    return f"{minute} {hour} * * * {CRON_PREFIX}{' '.join(map(_cron_word, command))} # {name}"
+    when = _EVERY_MINUTE if at == ALWAYS else f"{int(at[3:])} {int(at[:2])} * * *"
+    return f"{when} {CRON_PREFIX}{' '.join(map(_cron_word, command))} # {name}"
 
 
 def is_cron_line_of(line: str, name: str) -> bool:

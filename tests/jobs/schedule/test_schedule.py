@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import ROOT, run, run_json, started
 
 from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.schedule import install_schedule, plan_schedule, remove_schedule, show_schedule
@@ -115,12 +116,14 @@ def test_the_cron_line_delivers_its_arguments_in_an_empty_environment(table, awk
 
 
 @pytest.mark.skipif(not ANALYZE, reason="needs systemd-analyze")
-def test_systemd_accepts_the_units_and_reads_the_same_command(home, units, awkward):
+@pytest.mark.parametrize("watch", [False, True])
+def test_systemd_accepts_the_units_and_reads_the_same_command(home, units, awkward, watch):
     index, expected = awkward
-    installed = install_schedule(index)
+    expected = [*expected[:4], "watch", *expected[5:7]] if watch else expected
+    installed = install_schedule(index, watch=watch)
     verdict = analyze(home, installed)
     assert verdict.returncode == 0, verdict.stderr
-    assert not re.search(rb"survidx-\w+\.\w+:\d+:", verdict.stderr)
+    assert not re.search(rb"survidx-[\w-]+\.\w+:\d+:", verdict.stderr)
     # systemd prints the words it parsed, quoted as C strings. It halves $$ only later, on starting the command.
     parsed = re.search(rb"Command Line: (.*)", verdict.stdout)[1]
     words = [quoted or bare for quoted, bare in re.findall(rb'"((?:\\.|[^"])*)"|(\S+)', parsed)]
@@ -223,7 +226,7 @@ def test_each_index_has_one_schedule_of_its_own(either_scheduler, home, index):
     for folder, at in ((index, "01:00"), (other, "02:00"), (home / "link", "05:15")):
         install_schedule(folder, at)
     assert (show_schedule(index).at, show_schedule(other).at) == ("05:15", "02:00")
-    assert [remove_schedule(index), remove_schedule(index)] == [True, False]
+    assert [remove_schedule(index), remove_schedule(index)] == ["nightly run", None]
     assert show_schedule(index) is None and show_schedule(other).at == "02:00"
 
 
@@ -305,3 +308,68 @@ def test_a_line_break_and_a_folder_without_an_index_are_refused(table, home):
     with pytest.raises(SurvidxError, match="ingest first"):
         install_schedule(home / "misspelt")
     assert not table.exists()
+
+
+def test_a_watcher_and_a_nightly_run_replace_each_other(either_scheduler, home, index):
+    def schedule(*words, **options):
+        return run("schedule", *words, "--index", index, **options)
+
+    def installed():
+        return "".join(path.read_text() for path in [*home.glob("table"), *home.glob("config/systemd/user/*")])
+
+    schedule()
+    assert " watch --index " in schedule("--watch", "--print").stdout and " watch " not in installed()
+    assert "replaces the nightly run" in schedule("--watch").stderr
+    assert " watch --index " in installed() and "reindex" not in installed()
+    assert "replaces" not in schedule("--watch").stderr
+    shown = run_json("schedule", "--show", "--index", index)["schedule"]
+    assert (shown["watch"], shown["at"], "".join(shown["files"].values())) == (True, "always", installed())
+    assert "no longer exists" not in str(shown["notes"])
+    assert "leave out --at" in schedule("--watch", "--at", "02:00", status=2).stderr
+
+    (index / "watch.json").touch()
+    assert "watcher is stopped" in schedule("--at", "02:00").stderr
+    assert "reindex" in installed() and " watch " not in installed() and not (index / "watch.json").exists()
+    schedule("--watch")
+    assert schedule("--remove").stdout == "Removed the watcher.\n"
+    assert installed() == ""
+
+
+def test_systemd_starts_the_watcher_before_the_timer_goes_and_stops_it_on_removal(home, units, index):
+    install_schedule(index)
+    (home / "refuse-restart").touch()
+    with pytest.raises(SurvidxError, match="Failed to restart"):
+        install_schedule(index, watch=True)
+    assert not show_schedule(index).watch
+    (home / "refuse-restart").unlink()
+    assert "watcher runs only while you are logged in" in install_schedule(index, watch=True).notes[1]
+    (service,) = units.iterdir()
+    assert {"Restart=always", "WantedBy=default.target"} <= set(service.read_text().splitlines())
+    (home / "refuse-is-active").touch()
+    assert "journalctl" in show_schedule(index).notes[0]
+    remove_schedule(index)
+    requests = [line for line in (home / "requests").read_text().splitlines() if line.endswith(service.name)]
+    assert [line.split()[1] for line in requests[-4:]] == ["enable", "restart", "is-active", "disable"]
+    assert "--now" in requests[-1]
+
+
+def test_cron_keeps_just_one_watcher_running_until_it_is_removed(home, table, monkeypatch):
+    index = make_index(home / AWKWARD[2])
+    install_schedule(index, watch=True)
+    assert table.read_text().startswith("* * * * * ")
+    line = ["/bin/sh", "-c", min(as_each_cron_runs(table.read_text())).replace("&& ", "&& exec ", 1)]
+    # In the place of the command line, once the real launcher has handed over to it.
+    (home / "sitecustomize.py").write_text(
+        "import sys, time\n"
+        "if sys.orig_argv[2] == 'survidx':\n"
+        "    print(sys.orig_argv[3:], file=sys.stderr, flush=True)\n"
+        "    time.sleep(200)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", f"{home}{os.pathsep}{ROOT}")
+    for end, signal_number in (subprocess.Popen.kill, 9), (lambda _: remove_schedule(index), 15):
+        with started(line, stderr=subprocess.PIPE, text=True) as watcher:
+            assert watcher.stderr.readline() == f"{['watch', '--index', str(index)]}\n"
+            second = subprocess.run(line, capture_output=True, timeout=60)
+            assert (second.returncode, second.stdout, second.stderr) == (0, b"", b"")
+            end(watcher)
+            assert watcher.wait(60) == -signal_number
