@@ -62,6 +62,7 @@ def filters(scratch: Path, options: Namespace) -> Iterator[str]:
     }.items():
         index, took_ms = Index(folder), []
         for _ in range(10):
+            allowed_rows(index, Filter(kind="other"))  # or the last mask would be reused
             started_s = time.process_time()
             kept = len(allowed_rows(index, where))
             took_ms.append(1000 * (time.process_time() - started_s))

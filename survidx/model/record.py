@@ -81,6 +81,11 @@ class Model:
         """Looked up on first use, so that an index whose describer is unknown still answers for clips and words."""
         return self.find_describer(self.describer_id)
 
+    @cached_property
+    def centroids(self) -> Floats:
+        """`cell_centroids` in single precision. Converting them takes longer than comparing a query with them."""
+        return np.asarray(self.cell_centroids[:], np.float32)
+
     def project(self, descriptors: Floats, camera: Ints) -> Projected:
         """Map new clips into the model, which stays as it is.
 

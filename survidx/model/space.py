@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from survidx.records import Floats, Ints, Rows
 
 UNKNOWN_CAMERA = -1  # picks the last of a space's centres
+BLOCK_ROWS = 1024  # as floats, they stay in the processor's cache
 
 
 def unit(rows: NDArray[Any]) -> Floats:
@@ -49,6 +50,17 @@ class Space:
         """The unit vectors of the clips at these places."""
         return unit(self.packed[places])
 
-    def embed(self, appearance: Floats, camera: int) -> Floats:
-        """(k,): the unit vector of a descriptor's appearance columns, as seen by this camera."""
+    def cosines(self, places: Ints, queries: Floats) -> Floats:
+        """`vectors(places) @ queries.T` for unit rows `queries`, (k,) or (m, k), without making those vectors."""
+        packed = self.packed[places]
+        products, squares = np.empty((len(places), *queries.shape[:-1]), np.float32), np.empty(len(places), np.float32)
+        for start in range(0, len(places), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            rows = packed[block].astype(np.float32)
+            products[block], squares[block] = rows @ queries.T, np.einsum("ij,ij->i", rows, rows)
+        products[squares == 0] = queries[..., 0]  # as `unit` has it
+        return np.asarray((products.T / np.sqrt(squares.clip(1))).T)
+
+    def embed(self, appearance: Floats, camera: int | Ints) -> Floats:
+        """The unit vector of a descriptor's appearance columns, as seen by this camera. Both may have rows."""
         return unit(appearance @ self.projection[:] - self.centres[:][camera])

@@ -1,5 +1,8 @@
 """Which clips a query looks at: those of the k-means cells nearest to it."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,12 +18,7 @@ def nearest_places(model: Model, query: Floats, count: int) -> Ints:
 
     A cell whose centroid is NaN holds clips from anywhere in the space, so it comes first and on top of the count.
     """
-    bounds, centroids = model.cell_bounds[:], model.cell_centroids[:].astype(np.float32)
-    distances = ((centroids - query) ** 2).sum(axis=1)
-    is_unsorted = np.isnan(distances)
-    order = np.argsort(np.where(is_unsorted, -1, distances), kind="stable")
-    cells = order[: np.searchsorted(np.cumsum((np.diff(bounds) * ~is_unsorted)[order]), count) + 1]
-    return np.concatenate([np.arange(bounds[cell], bounds[cell + 1]) for cell in cells])
+    return next(_outwards(model, query, count))
 
 
 def candidate_places(model: Model, query: Floats, wanted: NDArray[np.bool_], top: int) -> tuple[Ints, Ints]:
@@ -28,9 +26,24 @@ def candidate_places(model: Model, query: Floats, wanted: NDArray[np.bool_], top
 
     Near clips are included even if unwanted, since they are evidence for and against the others.
     """
-    row_at, near = model.row_at[:], nearest_places(model, query, SCANNED_CLIPS)
-    missing = max(top, MIN_WANTED_CLIPS) - int(np.count_nonzero(wanted[row_at[near]]))
-    if missing <= 0:
-        return near, near[:0]
-    far = nearest_places(model, query, len(row_at))[len(near) :]
-    return near, far[wanted[row_at[far]]][:missing]
+    row_at, rings = model.row_at[:], _outwards(model, query, SCANNED_CLIPS)
+    near = next(rings)
+    least = min(max(top, MIN_WANTED_CLIPS), int(np.count_nonzero(wanted)))
+    far, missing = near[:0], least - int(np.count_nonzero(wanted.take(row_at.take(near))))
+    while len(far) < missing:
+        ring = next(rings)
+        far = np.concatenate([far, ring[wanted.take(row_at.take(ring))]])[:missing]
+    return near, far
+
+
+def _outwards(model: Model, query: Floats, count: int) -> Iterator[Ints]:
+    """Yield the `nearest_places`, then those of ever farther cells, about `count` at a time."""
+    bounds, offsets = model.cell_bounds[:], model.centroids - query
+    distances = np.einsum("ij,ij->i", offsets, offsets)
+    order = np.argsort(np.nan_to_num(distances, nan=-1), kind="stable")
+    starts, sizes = bounds[order], np.diff(bounds)[order]
+    counted = np.cumsum(sizes * ~np.isnan(distances[order]))
+    stops = np.searchsorted(counted, np.arange(count, counted[-1], count)) + 1
+    for first, last in pairwise([0, *stops.tolist(), len(order)]):
+        own = sizes[first:last]
+        yield np.arange(own.sum()) + np.repeat(starts[first:last] - (np.cumsum(own) - own), own)

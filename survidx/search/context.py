@@ -50,20 +50,21 @@ class ContextTerm:
             return ratios
         camera, start_s, end_s = self._spans(rows)
         for own, own_camera, own_start_s, own_end_s in zip(ratios, *self._spans(known), strict=True):
-            lags_s = lag_s(own_start_s, own_end_s, start_s, end_s)
-            near = np.flatnonzero(abs(lags_s) <= MAX_LAG_S + MAX_WIDTH_S)  # few, and no window reaches farther
+            reach_s = MAX_LAG_S + MAX_WIDTH_S  # of any window, so few clips lie within it
+            near = np.flatnonzero((start_s <= own_end_s + reach_s) & (end_s >= own_start_s - reach_s))
+            lags_s = lag_s(own_start_s, own_end_s, start_s[near], end_s[near])
             unusual = np.zeros(max(camera.max(initial=0), windows["other"].max()) + 1, np.float32)
             mine = windows[windows["camera"] == own_camera]
             is_usual = np.isfinite(mine["from_s"])
             unusual[mine["other"][~is_usual]] = mine["log_ratio"][~is_usual]
-            own[:] = unusual[camera] * np.isfinite(lags_s)
+            own[:] = unusual.take(camera) * (np.isfinite(start_s) & np.isfinite(own_start_s))
             for _, other, from_s, to_s, log_ratio in mine[is_usual].tolist():
-                own[near[(camera[near] == other) & (lags_s[near] >= from_s) & (lags_s[near] <= to_s)]] = log_ratio
+                own[near[(camera[near] == other) & (lags_s >= from_s) & (lags_s <= to_s)]] = log_ratio
         return ratios
 
     def _spans(self, rows: Ints) -> tuple[Ints, Floats, Floats]:
         """The clips' cameras, starts and ends. A guessed time is NaN."""
         names = "camera", "start_utc_s", "duration_s", "time_source"
-        camera, start_s, duration_s, source = (self._clips[name][:][rows] for name in names)
+        camera, start_s, duration_s, source = (self._clips[name][:].take(rows) for name in names)
         start_s = np.where(has_true_time(source), start_s, np.nan)
         return camera, start_s, start_s + duration_s

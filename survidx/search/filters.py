@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from typing import get_args
+from typing import Any, get_args
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,13 @@ from survidx.search.footprints import footprints, stays_in
 from survidx.store.index import Index
 
 Moment = datetime | str
+Mask = NDArray[np.bool_]
+Test = tuple[Any, ...]  # a function that gives a mask, and its arguments after the index
 STAY_SLACK_S = 0.2  # pictures are looked at about this far apart, so a stay may be that much longer than it seems
 STAY_NOTE = "a stay is measured within one clip, and somebody who was hidden, kept still or joined a group has several"
+
+# Each open index's masks for the parts of its last filter, since the next search mostly keeps some of them.
+_LAST_MASKS: WeakKeyDictionary[Index, dict[Test, Mask]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -147,33 +153,56 @@ def allowed(index: Index, where: Filter | None) -> NDArray[np.bool_] | None:
     """A mask over the index's rows, or None for all, so that an unfiltered query reads no column."""
     if where is None or where == Filter():
         return None
-    mask = np.ones(len(index), bool)
+    tests: list[Test] = []
     if where.cameras:
-        is_chosen = np.zeros(len(index.about.cameras), bool)
-        is_chosen[[camera_number(index, name) for name in where.cameras]] = True
-        mask &= is_chosen[index.clips["camera"][:]]
+        tests.append((_under_cameras, *(camera_number(index, name) for name in where.cameras)))
     if where.since is not None or where.until is not None:
-        since_s, until_s = span_utc_s(index, where)
-        start_s = index.clips["start_utc_s"][:]
-        mask &= (start_s <= until_s) & (start_s + index.clips["duration_s"][:] >= since_s)
+        tests.append((_in_period, *span_utc_s(index, where)))
+    if where.hours is not None:
+        tests.append((_in_hours, *parse_hours(where.hours)))
+    if where.area is not None:
+        tests.append((_in_area, *area_of(index, where), min_stay_s(where)))
+    elif where.min_stay is not None:
+        tests.append((_in_view, min_stay_s(where)))
+    known = _LAST_MASKS.get(index, {})
+    _LAST_MASKS[index] = masks = {test: known[test] if test in known else test[0](index, *test[1:]) for test in tests}
+
+    mask = np.ones(len(index), bool)
+    for passed in masks.values():
+        mask &= passed
     if where.kind:
         mask &= index.clips["is_person"][:] == (where.kind == "person")
     if where.label:
         mask &= index.has_label(where.label)
-    if where.hours is not None:
-        from_s, length_s = parse_hours(where.hours)
-        past_s = index.clips["start_utc_s"][:] + index.clips["utc_offset_s"][:] - from_s
-        past_s -= DAY_S * np.floor(past_s / DAY_S)  # since those hours last began
-        mask &= (past_s <= length_s) | (past_s + index.clips["duration_s"][:] >= DAY_S)
-    if where.area is not None:
-        camera, shares = area_of(index, where)
-        rows, stays_s = stays_in(footprints(index, camera), shares)
-        went_there = np.zeros(len(index), bool)
-        went_there[rows[stays_s >= min_stay_s(where) - STAY_SLACK_S]] = True
-        mask &= went_there
-    elif where.min_stay is not None:
-        mask &= index.clips["duration_s"][:] >= min_stay_s(where) - STAY_SLACK_S
     return mask
+
+
+def _under_cameras(index: Index, *cameras: int) -> Mask:
+    is_chosen = np.zeros(len(index.about.cameras), bool)
+    is_chosen[list(cameras)] = True
+    return np.asarray(is_chosen.take(index.clips["camera"][:]))
+
+
+def _in_period(index: Index, since_s: float, until_s: float) -> Mask:
+    start_s = index.clips["start_utc_s"][:]
+    return np.asarray((start_s <= until_s) & (start_s + index.clips["duration_s"][:] >= since_s))
+
+
+def _in_hours(index: Index, from_s: float, length_s: float) -> Mask:
+    past_s = index.clips["start_utc_s"][:] + index.clips["utc_offset_s"][:] - from_s
+    past_s -= DAY_S * np.floor(past_s / DAY_S)  # since those hours last began
+    return np.asarray((past_s <= length_s) | (past_s + index.clips["duration_s"][:] >= DAY_S))
+
+
+def _in_area(index: Index, camera: int, shares: Shares, least_s: float) -> Mask:
+    rows, stays_s = stays_in(footprints(index, camera), shares)
+    went_there = np.zeros(len(index), bool)
+    went_there[rows[stays_s >= least_s - STAY_SLACK_S]] = True
+    return went_there
+
+
+def _in_view(index: Index, least_s: float) -> Mask:
+    return np.asarray(index.clips["duration_s"][:] >= least_s - STAY_SLACK_S)
 
 
 def allowed_rows(index: Index, where: Filter | None) -> NDArray[np.intp]:

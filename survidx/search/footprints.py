@@ -124,17 +124,18 @@ def stays_in(points: NDArray[np.void], area: Shares) -> tuple[Ints, Floats]:
     x, y, width, height = (share * FOOTPRINT_UNITS for share in area)
     limits = np.array([x + width, y + height, -x, -y], np.float32) + TOLERANCE
     # One bit for each side of the area beyond which a point lies. A step whose ends share one cannot touch it.
-    beyond = np.zeros(len(points), np.uint8)
-    for bit, sign in enumerate(_SIGNS):
-        beyond += (sign * points["feet"][:, bit] > limits[bit]) * np.uint8(1 << bit)
-    rows, time_s = points["row"], points["time_s"]
+    beyond, feet = np.zeros(len(points), np.uint8), np.ascontiguousarray(points["feet"].T)
+    for bit, (side, limit) in enumerate(zip(feet, np.floor(limits).astype(int).tolist(), strict=True)):
+        beyond += (side > limit if _SIGNS[bit] > 0 else side < -limit) * np.uint8(1 << bit)
+    rows, time_s = np.ascontiguousarray(points["row"]), points["time_s"]
     goes_on = np.append(rows[1:] == rows[:-1], False)[: len(rows)]
-    first = np.flatnonzero(beyond & np.where(goes_on, np.roll(beyond, -1), beyond) == 0)
+    first = np.flatnonzero(beyond & (np.roll(beyond, -1) | ~goes_on * np.uint8(255)) == 0)
     last = first + goes_on[first]
 
     inside = np.ones(len(first), np.float32)
-    crosses = np.flatnonzero(beyond[first] | beyond[last])
-    inside[crosses] = _share_inside(*(_SIGNS * points.take(end[crosses])["feet"] - limits for end in (first, last)))
+    crosses = np.flatnonzero((beyond[first] | beyond[last]) > 0)
+    ends = (_SIGNS[:, None] * feet.take(end[crosses], axis=1) - limits[:, None] for end in (first, last))
+    inside[crosses] = _share_inside(*ends)
     first, last, inside = first[inside >= 0], last[inside >= 0], inside[inside >= 0]
     starts = np.flatnonzero(np.diff(rows[first], prepend=-1))
     return rows[first[starts]], np.add.reduceat(inside * (time_s[last] - time_s[first]), starts)
@@ -143,7 +144,7 @@ def stays_in(points: NDArray[np.void], area: Shares) -> tuple[Ints, Floats]:
 def _share_inside(before: Floats, after: Floats) -> Floats:
     """How much of each step is inside, by Liang and Barsky's clipping; negative if it passes by.
 
-    Both are (n, 4): how far beyond each of the area's sides the step begins, and ends.
+    Both are (4, n): how far beyond each of the area's sides the step begins, and ends.
     """
     crossing = before / np.where(before == after, 1, before - after)
-    return np.asarray(np.where(after > 0, crossing, 1).min(axis=1) - np.where(before > 0, crossing, 0).max(axis=1))
+    return np.asarray(np.where(after > 0, crossing, 1).min(axis=0) - np.where(before > 0, crossing, 0).max(axis=0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from survidx.model.record import Model
 from survidx.model.space import UNKNOWN_CAMERA, unit
-from survidx.records import Floats, Image
+from survidx.records import Floats, Image, Ints
 from survidx.search.candidates import nearest_places
 from survidx.vision.appearance.histograms import photo_cast
 from survidx.vision.crops import has_colour
@@ -19,6 +19,7 @@ OWN_CAST_SHARES = (0.3, 0.6, 0.9)
 # The share of the photo that is kept, and how far its middle moves across and down.
 CUTS = ((0.87, 0, 0), (0.75, 0, 0), (0.62, 0, 0), (1.13, 0, 0), (1, 0.1, 0), (1, -0.1, 0), (1, 0, 0.05), (1, 0, -0.05))
 RECUT_GAIN = 0.08  # the cosine by which another cut must beat the user's own
+NETWORK_CUTS = 2  # of those, how many a network describes
 MAX_HEIGHT_PX = 288
 
 
@@ -34,49 +35,78 @@ class Reading:
     is_guessed: bool = False  # it was recut, or taken for an unknown camera's
 
 
+@dataclass(frozen=True, eq=False)
+class _Picture:
+    """A photo or a cut of it, with its pretrained features, which are dear and the same under every cast."""
+
+    image: Image
+    pretrained: Floats
+
+
 def read_photos(model: Model, images: Sequence[Image], from_camera: int | None) -> Reading:
     """Describe photos of one person as one descriptor, inferring their camera unless `from_camera` names it."""
     images = [_shrunk(image) for image in images]
-    first = _best_origin(model, images, from_camera)
-    recut = [_best_cut(model, image, first) for image in images]
-    is_recut = any(cut is not image for cut, image in zip(recut, images, strict=True))
+    pictures = _pictures(model, images)
+    first = _best_origin(model, pictures, from_camera)
+    recut = [_best_cut(model, picture, first) for picture in pictures]
+    is_recut = recut != pictures
     reading = _best_origin(model, recut, from_camera) if is_recut else first
     is_guessed = is_recut or reading.camera == UNKNOWN_CAMERA
     return replace(reading, count=len(images), has_colour=has_colour(images), is_guessed=is_guessed)
 
 
-def _best_origin(model: Model, images: Sequence[Image], from_camera: int | None) -> Reading:
+def _pictures(model: Model, images: Sequence[Image]) -> list[_Picture]:
+    features = model.describer.pretrained.describe_appearance(images, np.zeros(6, np.float32)) if images else ()
+    return [_Picture(image, row) for image, row in zip(images, features, strict=True)]
+
+
+def _best_origin(model: Model, pictures: Sequence[_Picture], from_camera: int | None) -> Reading:
     """The reading under whichever cast, an indexed camera's or the photos' own, comes closest to some clip."""
-    casts = model.casts[:]
+    casts, images = model.casts[:], [picture.image for picture in pictures]
+    cameras = np.arange(len(casts))
     if from_camera is None:
         usual, own = casts.mean(axis=0), photo_cast(images)
-        origins = [*enumerate(casts), *((UNKNOWN_CAMERA, usual + share * (own - usual)) for share in OWN_CAST_SHARES)]
+        casts = np.vstack([casts, *(usual + share * (own - usual) for share in OWN_CAST_SHARES)])
+        cameras = np.append(cameras, [UNKNOWN_CAMERA] * len(OWN_CAST_SHARES))
     else:
-        origins = [(from_camera, casts[from_camera])]
-    described = model.describer.describe_under(images, [cast for _, cast in origins])
-    readings = [
-        Reading(model.describer.appearance(rows.mean(axis=0)), camera, cast)
-        for rows, (camera, cast) in zip(described, origins, strict=True)
-    ]
-    return readings[int(_best_cosines(model, readings).argmax())]
+        casts, cameras = casts[[from_camera]], cameras[[from_camera]]
+    distinct, alike = np.unique(casts, axis=0, return_inverse=True)  # casts are rounded, so cameras often share one
+    colours = model.describer.histograms.describe_appearance(images * len(distinct), distinct.repeat(len(images), 0))
+    colours = colours.reshape(len(distinct), len(images), -1).mean(axis=1)[alike.ravel()]
+    appearances = _beside(colours, np.mean([picture.pretrained for picture in pictures], axis=0))
+    best = int(_best_cosines(model, appearances, cameras).argmax()) if len(casts) > 1 else 0
+    return Reading(appearances[best], int(cameras[best]), casts[best])
 
 
-def _best_cut(model: Model, image: Image, origin: Reading) -> Image:
-    """The image, or whichever of its `CUTS` comes clearly closer to some clip."""
-    cuts = [image, *(_cut(image, *cut) for cut in CUTS)]
-    appearances = model.describer.appearance(model.describer.describe(cuts, origin.cast))
-    readings = [Reading(row, origin.camera, origin.cast) for row in appearances]
-    cosines = _best_cosines(model, readings)
+def _best_cut(model: Model, picture: _Picture, origin: Reading) -> _Picture:
+    """The picture, or whichever of its `CUTS` comes clearly closer to some clip.
+
+    The histograms choose the few cuts that a network gets to see.
+    """
+    cuts = [picture.image, *(_cut(picture.image, *cut) for cut in CUTS)]
+    colours = model.describer.histograms.describe_appearance(cuts, origin.cast)
+    cosines = _best_cosines(model, _beside(colours, picture.pretrained), origin.camera)
+    chosen = 1 + np.argsort(-cosines[1:], kind="stable")[:NETWORK_CUTS]
+    finalists = [picture, *_pictures(model, [cuts[number] for number in chosen])]
+    chosen = np.append(0, chosen)
+    cosines = cosines[chosen]
+    if picture.pretrained.size:
+        features = np.array([finalist.pretrained for finalist in finalists])
+        cosines = _best_cosines(model, _beside(colours[chosen], features), origin.camera)
     cosines[0] += RECUT_GAIN
-    return cuts[int(cosines.argmax())]
+    return finalists[int(cosines.argmax())]
 
 
-def _best_cosines(model: Model, readings: list[Reading]) -> Floats:
-    """Each reading's cosine to its nearest clip."""
-    space = model.rca
-    queries = np.array([space.embed(reading.appearance, reading.camera) for reading in readings])
-    near = space.vectors(nearest_places(model, unit(queries.sum(axis=0)), TRIAL_CLIPS))
-    return np.asarray((near @ queries.T).max(axis=0), np.float32)
+def _beside(colours: Floats, pretrained: Floats) -> Floats:
+    """Rows of appearance columns. `pretrained` has a row for each, or is one for all."""
+    return np.hstack([colours, np.broadcast_to(pretrained, (len(colours), pretrained.shape[-1]))])
+
+
+def _best_cosines(model: Model, appearances: Floats, camera: int | Ints) -> Floats:
+    """The cosine of each row of `appearances` to its nearest clip."""
+    queries = model.rca.embed(appearances, camera)
+    near = nearest_places(model, unit(queries.sum(axis=0)), TRIAL_CLIPS)
+    return np.asarray(np.ascontiguousarray(model.rca.cosines(near, queries).T).max(axis=1))
 
 
 def _shrunk(image: Image) -> Image:

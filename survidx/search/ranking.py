@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from survidx.model.calibration import LIKELY, camera_pull
 from survidx.model.record import Model
@@ -88,35 +89,37 @@ class Ranker:
         query = Query(self._places(known), read_photos(model, images, from_camera) if len(images) else None)
         wanted = np.ones(len(model), bool) if allowed is None else allowed.copy()
         wanted[list(rows)] = False
-        near, far = (
-            places[~np.isin(places, query.places)]
-            for places in candidate_places(model, query.vector(model.rca), wanted, top)
-        )
+        vector = query.vector(model.rca)
+        near, far = (some[~_is_among(some, query.places)] for some in candidate_places(model, vector, wanted, top))
         places = np.concatenate([near, far, query.places])
-        found = np.asarray(model.row_at[:][places], np.int64)
-        cosines = model.rca.vectors(places) @ query.vector(model.rca)
+        cosines = model.rca.cosines(places, vector)
+        odds, nearest_place = self._log_odds(query, places, cosines, len(near)), places[cosines.argmax()]
 
-        odds = self._log_odds(query, places, cosines, len(near))
+        found = model.row_at[:].take(places).astype(np.int64)
+        kept = np.flatnonzero(wanted.take(found))
+        places, found, cosines, odds = places[kept], found[kept], cosines[kept], odds[kept]
         if self._context:
             odds += self._context.log_ratios(known, found)
         apart = model.apart_from(known) if apart is None else apart
-        scores = np.exp(-np.logaddexp(0, -odds)) * self._doubts(query, known, apart, places, found)
-        is_same, is_different = np.isin(found, same), np.isin(found, different)
+        scores = _chances(odds) * self._doubts(query, known, apart, places, found)
+        is_same, is_different = _is_among(found, same), _is_among(found, different)
         scores[is_same], scores[is_different] = 1, 0
 
         keys: list[Floats | Ints] = [-cosines, -scores] if method == "blend" else [-cosines]  # the last counts most
         if method == "whitened":
-            keys = [-model.whitened.vectors(places) @ query.vector(model.whitened)]
+            keys = [-model.whitened.cosines(places, query.vector(model.whitened))]
         elif method == "walk":
-            keys.append(-self._levels(query, places[cosines.argmax()], found))
-        kept = np.flatnonzero(wanted[found])
-        best = kept[np.lexsort([key[kept] for key in (*keys, is_different, ~is_same)])[:top]]
+            keys.append(-self._levels(query, nearest_place, found))
+        contenders = np.flatnonzero(is_same | _is_lowest(np.where(is_different, np.inf, keys[-1]), top))
+        best = contenders[np.lexsort([key[contenders] for key in (*keys, is_different, ~is_same)])[:top]]
         return Ranking(found[best], scores[best], scores[best] >= LIKELY)
 
     def weigh(self, query: Query, places: Ints, cosines: Floats) -> tuple[Ints, dict[str, Floats]]:
         """The positions of the nearest of `places`, and the evidence for each. `cosines` are theirs to the query."""
         model = self._model
-        nearest = np.argsort(-self._fair(query, places, cosines), kind="stable")[:NEIGHBOURS]
+        farness = -self._fair(query, places, cosines)
+        nearest = np.flatnonzero(_is_lowest(farness, NEIGHBOURS))
+        nearest = nearest[np.argsort(farness[nearest], kind="stable")[:NEIGHBOURS]]
         places = places[nearest]
         camera, untrained = (
             model.camera_at[:][places],
@@ -160,8 +163,10 @@ class Ranker:
 
     def _fair(self, query: Query, places: Ints, cosines: Floats) -> Floats:
         """Cosines to the query, less their pull."""
-        shares_camera = self._camera_shares(query)[self._model.camera_at[:][places]]
-        return cosines - self._pull(shares_camera, self._is_untrained(query) & ~self._model.trains_at[:][places])
+        model = self._model
+        pulls = self._pull(self._camera_shares(query)[:, None], np.array([self._is_untrained(query), False]))
+        sort = 2 * model.camera_at[:].take(places).astype(np.intp) + model.trains_at[:].take(places)
+        return np.asarray(cosines - pulls.take(sort))  # by camera, and whether the clip trains
 
     def _pull(self, shares_camera: Floats | float, both_untrained: NDArray[np.bool_]) -> Floats:
         """The part of a cosine that strangers would also get, by sharing a camera or a lack of colour."""
@@ -192,6 +197,23 @@ class Ranker:
         if query.photo:  # it is taken to show a person; a grey one may be of grey clothes by day
             sorts, kinds = [*sorts, True, query.photo.has_colour], [*kinds, True]
         is_group = self._is_group[rows] | (not query.photo and self._is_group[known].all())  # it mixes people's colours
-        is_unlike = ~np.isin(self._is_person[rows], kinds) | (~np.isin(trains[places], sorts) & ~is_group)
-        is_ruled_out = is_unlike | np.isin(rows, apart)
-        return np.select([is_ruled_out, is_group], [RULED_OUT, NEVER_LIKELY], 1).astype(np.float32)
+        is_unlike = ~_is_among(self._is_person[rows], kinds) | (~_is_among(trains[places], sorts) & ~is_group)
+        factors = np.ones(len(rows), np.float32)
+        factors[is_group] = NEVER_LIKELY
+        factors[is_unlike | _is_among(rows, apart)] = RULED_OUT
+        return factors
+
+
+def _chances(odds: Floats) -> Floats:
+    """Log-odds as chances."""
+    return np.asarray(1 / (1 + np.exp(-odds.clip(-80))))
+
+
+def _is_among(values: NDArray[Any], few: ArrayLike) -> NDArray[np.bool_]:
+    """`np.isin`, kept from making a table, which is slow for many `values`."""
+    return np.isin(values, np.unique(np.asarray(few, values.dtype)), kind="sort")
+
+
+def _is_lowest(values: Floats, count: int) -> NDArray[np.bool_]:
+    """A mask of the `count` lowest values and those that tie with them, which spares sorting the rest."""
+    return values <= (np.partition(values, count - 1)[count - 1] if 0 < count < len(values) else np.inf)

@@ -80,13 +80,14 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 class StoredArray:
-    """A dataset that reads only the chunks it is asked for. `[:]` reads it whole, once."""
+    """A dataset that reads only the chunks it is asked for. `[:]` or much use reads it whole, once."""
 
     def __init__(self, dataset: h5py.Dataset, path: Path) -> None:
         self._dataset, self._path = dataset, path
         self._length: int = len(dataset)
         self._chunk_rows: int = (dataset.chunks or [1])[0]
         self._whole: NDArray[Any] | None = None
+        self._chunks_gathered = 0
 
     def __len__(self) -> int:
         return self._length
@@ -98,7 +99,8 @@ class StoredArray:
                 self._whole = self._dataset[()]
                 self._whole.flags.writeable = False
             if self._whole is not None:
-                return self._whole[rows]
+                is_numbers = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
+                return self._whole.take(rows, axis=0) if is_numbers else self._whole[rows]  # `take` is far quicker
             if isinstance(rows, slice | int | np.integer):
                 return self._dataset[rows]
             return self._gather(np.asarray(rows, np.int64))
@@ -106,14 +108,16 @@ class StoredArray:
     def _gather(self, rows: NDArray[np.int64]) -> NDArray[Any]:
         """Read scattered rows, with one read for each run of neighbouring chunks."""
         rows, size = np.where(rows < 0, rows + self._length, rows), self._chunk_rows
-        chunks, place = np.unique(rows // size, return_inverse=True)
-        if not len(chunks):
+        chunk_of, is_needed = rows // size, np.zeros(math.ceil(self._length / size), bool)
+        is_needed[chunk_of] = True
+        if not rows.size:
             return np.zeros((*rows.shape, *self._dataset.shape[1:]), self._dataset.dtype)
-        if 2 * len(chunks) > math.ceil(self._length / size):
-            return np.asarray(self[:][rows])
-        runs = np.split(chunks, np.flatnonzero(np.diff(chunks) > 1) + 1)
-        read = np.concatenate([self._dataset[run[0] * size : (run[-1] + 1) * size] for run in runs])
-        return np.asarray(read[place.reshape(rows.shape) * size + rows % size])
+        self._chunks_gathered += int(np.count_nonzero(is_needed))
+        if 2 * self._chunks_gathered > len(is_needed):  # by now, reading it whole would have cost no more
+            return np.asarray(self[:].take(rows, axis=0))
+        runs = size * np.flatnonzero(np.diff(is_needed, prepend=False, append=False)).reshape(-1, 2)
+        read = np.concatenate([self._dataset[start:stop] for start, stop in runs.tolist()])
+        return np.asarray(read.take(rows - size * np.cumsum(~is_needed)[chunk_of], axis=0))
 
 
 class StoredFile(Mapping[str, StoredArray]):

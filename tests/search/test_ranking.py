@@ -18,6 +18,7 @@ from survidx.search import candidates
 from survidx.search import ranking as ranking_module
 from survidx.search.photos import read_photos
 from survidx.search.ranking import Ranker
+from survidx.vision.appearance.describer import pretrained_features
 
 TOPS = ["red", "green", "blue", "white", "black", "yellow", "grey", "orange"]
 PEOPLE = [person(number, top=top) for number, top in enumerate(TOPS)]
@@ -181,6 +182,30 @@ def test_a_large_index_is_scanned_in_part_but_filters_are_followed_to_the_end(mo
     places = candidates.nearest_places(model, vectors[0], 1000)
     assert places[:2000].tolist() == recent.tolist()
     assert cells.members[places[2000:]].tolist() == near.tolist()
+
+
+def test_cosines_equal_those_of_the_unit_vectors(model):
+    random = np.random.default_rng(0)
+    packed = random.integers(-127, 128, (3000, 16), np.int8) * (np.arange(3000) % 7 > 0)[:, None]
+    space, places = replace(model.rca, packed=packed), random.permutation(3000)
+    for queries in unit(random.normal(size=16)), unit(random.normal(size=(3, 16))):
+        np.testing.assert_allclose(space.cosines(places, queries), unit(packed[places]) @ queries.T, atol=1e-6)
+
+
+def test_a_network_sees_only_a_few_cuts_of_a_photo_and_each_once(model):
+    seen = []
+
+    def embed(crops):
+        seen.extend(crop.tobytes() for crop in crops)
+        return np.zeros((len(crops), 1), np.float32)
+
+    describer = model.describer.beside(pretrained_features("blank", 1, embed))
+    rca = replace(model.rca, projection=np.pad(model.rca.projection, ((0, 1), (0, 0))))
+    loose = cv2.copyMakeBorder(picture(PEOPLE[0], 99, 0), 30, 30, 12, 12, cv2.BORDER_REPLICATE)
+    reading = read_photos(replace(model, rca=rca, find_describer=lambda _: describer), [loose], None)
+    assert len(seen) == len(set(seen)) == 3
+    assert reading.is_guessed
+    np.testing.assert_array_equal(reading.appearance[:-1], read_photos(model, [loose], None).appearance)
 
 
 def test_the_calibration_measures_pairing_across_cameras_and_the_likeness_of_untrained_clips():

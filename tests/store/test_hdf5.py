@@ -22,6 +22,12 @@ def test_scattered_rows_equal_the_array(table_file, rows):
     np.testing.assert_array_equal(StoredFile.open(table_file)["table"][rows], TABLE[rows])
 
 
+def test_rows_stay_right_once_much_use_has_read_the_array_whole(table_file):
+    stored = StoredFile.open(table_file)["table"]
+    for rows in np.random.default_rng(0).integers(-len(TABLE), len(TABLE), (20, 2, 2)):
+        np.testing.assert_array_equal(stored[rows], TABLE[rows])
+
+
 def test_empty_arrays_and_blobs_come_back(table_file):
     file = StoredFile.open(table_file)
     assert file["empty"][:].shape == file["empty"][[]].shape == (0, 40)

@@ -60,22 +60,22 @@ class Describer:
         """This describer without its pretrained features, which are its last columns."""
         return Describer(tuple(features for features in self.feature_sets if features.uses_cast))
 
+    @property
+    def pretrained(self) -> "Describer":
+        """The rest of this describer, beside its `histograms`. It may have no columns."""
+        return Describer(tuple(features for features in self.feature_sets if not features.uses_cast))
+
     def beside(self, features: FeatureSet) -> "Describer":
         return Describer((*self.feature_sets, features))
 
     def describe(self, crops: Sequence[Image], cast: Floats) -> Floats:
         """(crops, width): a descriptor for each crop of a camera with this cast. A clip's is the mean of its crops'."""
-        return self.describe_under(crops, [cast])[0]
+        return np.hstack([features.compute(crops, cast) for features in self.feature_sets])
 
-    def describe_under(self, crops: Sequence[Image], casts: Sequence[Floats]) -> list[Floats]:
-        """The result of `describe` for each cast. Features that ignore the cast are computed once."""
-        blocks = [
-            [features.compute(crops, cast) for cast in casts]
-            if features.uses_cast
-            else [features.compute(crops, casts[0])] * len(casts)
-            for features in self.feature_sets
-        ]
-        return [np.hstack(under_one_cast) for under_one_cast in zip(*blocks, strict=True)]
+    def describe_appearance(self, crops: Sequence[Image], cast: Floats) -> Floats:
+        """The `appearance` of `describe`, without the cost of the shades. `cast` may have a row for each crop."""
+        compared = [features for features in self.feature_sets if SHADES_PART not in features.widths]
+        return np.hstack([np.empty((len(crops), 0), np.float32), *(one.compute(crops, cast) for one in compared)])
 
     def appearance(self, descriptors: Floats) -> Floats:
         """The columns by which pictures are compared: all but the shades."""

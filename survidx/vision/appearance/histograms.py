@@ -55,13 +55,13 @@ def photo_cast(photos: Sequence[Image]) -> Floats:
 
 
 def describe(crops: Sequence[Image], cast: Floats, histogram: Histogram) -> Floats:
-    """(crops, d): the histograms of each crop, taken by a camera with this cast."""
-    corrected = _correction(cast)
+    """(crops, d): the histograms of each crop, taken by a camera with this cast. `cast` may have a row for each."""
+    tables = np.broadcast_to(_correction(cast), (len(crops), 256, 1, 3))
     rows = np.empty((len(crops), sum(part_widths(histogram).values())), np.float32)
     for start in range(0, len(crops), BATCH):
         bgr = resized(crops[start : start + BATCH])
-        tall = bgr.reshape(-1, WIDTH_PX, 3)
-        lab = np.asarray(cv2.cvtColor(cv2.LUT(tall, corrected), cv2.COLOR_BGR2Lab), np.uint8).reshape(bgr.shape)
+        tall = np.vstack([cv2.LUT(crop, tables[number]) for number, crop in enumerate(bgr, start)])
+        lab = np.asarray(cv2.cvtColor(tall, cv2.COLOR_BGR2Lab), np.uint8).reshape(bgr.shape)
         parts = [_paper_histograms(lab)] if histogram == "paper" else [colour_histograms(lab), stripe_gaussians(lab)]
         rows[start : start + BATCH] = np.hstack(parts)
     return rows
@@ -76,11 +76,11 @@ def part_widths(histogram: Histogram) -> dict[str, int]:
 
 def _correction(cast: Floats) -> Image:
     """A look-up table that gives each channel of this camera the typical mean and spread."""
-    return _table((_LEVELS - TYPICAL_MEAN - cast[:3]) / np.exp(cast[3:]) + TYPICAL_MEAN)
+    return _table((_LEVELS - TYPICAL_MEAN - cast[..., None, :3]) / np.exp(cast[..., None, 3:]) + TYPICAL_MEAN)
 
 
 def _table(levels: NDArray[np.floating]) -> Image:
-    return levels.round().clip(0, 255).astype(np.uint8)[:, None]
+    return levels.round().clip(0, 255).astype(np.uint8)[..., None, :]
 
 
 def _cast_of(moments: NDArray[np.floating]) -> NDArray[np.floating]:

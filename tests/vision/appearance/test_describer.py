@@ -22,17 +22,20 @@ def test_an_unknown_id_is_refused_with_the_remedy():
         describer_named("stripes-4")
 
 
-def test_features_that_ignore_the_cast_are_computed_once_and_stand_beside_the_histograms():
-    calls = []
+def test_each_crop_may_have_its_own_cast():
+    describer = describer_for("stripes")
+    together = describer.describe_appearance([crop for _ in CASTS for crop in CROPS], np.repeat(CASTS, len(CROPS), 0))
+    apart = np.vstack([describer.appearance(describer.describe(CROPS, cast)) for cast in CASTS])
+    np.testing.assert_allclose(together, apart, atol=1e-6)
 
+
+def test_features_that_ignore_the_cast_stand_beside_the_histograms():
     def mean_colour(crops, _cast):
-        calls.append(len(crops))
         return np.array([picture.mean(axis=(0, 1)) for picture in crops], np.float32)
 
     plain = describer_for("paper")
     both = Describer((*plain.feature_sets, FeatureSet("mean-1", {"mean": 3}, mean_colour, uses_cast=False)))
-    described = both.describe_under(CROPS, CASTS)
-    assert calls == [3]
+    described = [both.describe(CROPS, cast) for cast in CASTS]
     assert both.id != plain.id
     for rows, cast in zip(described, CASTS, strict=True):
         alone, means = plain.describe(CROPS, cast), mean_colour(CROPS, cast)
