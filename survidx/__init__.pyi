@@ -1,4 +1,5 @@
 from .errors import DamagedIndexError, IndexBusyError, SurvidxError, UnreadableFileError, UsageError
+from .jobs.alerts import alerts, answer_alert, send_test_alert
 from .jobs.areas import Area, add_area, areas, camera_view, remove_area
 from .jobs.cameras import cameras_at
 from .jobs.check import Checked, check
@@ -10,6 +11,7 @@ from .jobs.evaluate import evaluate
 from .jobs.export import Export, export, export_matches, export_span
 from .jobs.forget import forget
 from .jobs.ingest import ingest
+from .jobs.lookouts import Lookout, add_lookout, lookout_pictures, lookouts, remove_lookout
 from .jobs.people import people
 from .jobs.query import query
 from .jobs.regroup import merge_people, move_out
@@ -20,6 +22,7 @@ from .jobs.status import Camera, Span, Status, status
 from .jobs.teach import Lesson, lessons, teach, undo_lesson
 from .records import Progress, Source
 from .results import (
+    Alert,
     Answer,
     CameraSpan,
     Choice,
@@ -41,6 +44,7 @@ from .store.runs import Run
 __version__: str
 
 __all__ = [
+    "Alert",
     "Answer",
     "Area",
     "Camera",
@@ -56,6 +60,7 @@ __all__ = [
     "Filter",
     "IndexBusyError",
     "Lesson",
+    "Lookout",
     "Match",
     "Person",
     "Progress",
@@ -76,6 +81,9 @@ __all__ = [
     "UsageError",
     "Watcher",
     "add_area",
+    "add_lookout",
+    "alerts",
+    "answer_alert",
     "areas",
     "camera_view",
     "cameras_at",
@@ -91,6 +99,8 @@ __all__ = [
     "forget",
     "ingest",
     "lessons",
+    "lookout_pictures",
+    "lookouts",
     "merge_people",
     "move_out",
     "move_source",
@@ -98,7 +108,9 @@ __all__ = [
     "query",
     "reindex",
     "remove_area",
+    "remove_lookout",
     "remove_source",
+    "send_test_alert",
     "sources",
     "split",
     "status",

@@ -6,6 +6,9 @@ from typing import Literal
 
 from survidx.records import Box, Kind, Label, Method, TimeSource
 
+Verdict = Literal["same", "not"]
+Delivery = Literal["waiting", "failed", "sent"]  # one that failed is tried again
+
 
 @dataclass(frozen=True, kw_only=True)
 class Clip:
@@ -32,6 +35,20 @@ class Match(Clip):
     score: float  # the chance that it is the same person; for words, how well they fit
     likely: bool  # to be the same person
     possible: bool = False  # not likely, but among the few that are worth a look
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alert:
+    """One visit that a lookout found."""
+
+    number: int
+    lookout: str  # its name
+    raised: datetime
+    match: Match  # the clip that raised it; its score is 1 where the lookout has only filters
+    has_clip: bool = True  # the index still holds that clip, so `crops(match.id)` gives its pictures
+    other_clips: tuple[str, ...] = ()  # the ids of the rest of the visit
+    verdict: Verdict | None = None
+    delivery: Delivery | None = None  # None where no target was set
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from survidx.errors import SurvidxError, suggest
 from survidx.records import Histogram, MotionSettings, NeuralSettings
 
 MAX_BYTES = 1_000_000
+MAX_TARGETS = 10
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
 
 
@@ -40,6 +41,7 @@ class Settings:
     motion: MotionSettings = field(default_factory=MotionSettings)
     neural: NeuralSettings = field(default_factory=NeuralSettings)
     cameras: Mapping[str, CameraSettings] = field(default_factory=dict)
+    notify: tuple[str, ...] = field(default=(), repr=False, compare=False)  # they hold secrets, and change no clip
 
     def of_camera(self, found_name: str) -> CameraSettings:
         """The settings of a camera, by its name before renaming; the overall ones if it has no table."""
@@ -92,6 +94,12 @@ def _flag(value: Any) -> bool:
     return value
 
 
+def _addresses(value: Any) -> Any:
+    wanted = f'a list of up to {MAX_TARGETS} addresses, such as ["ntfys://TOPIC"]'
+    listed = _list_of(_text, wanted, lambda all_: len(all_) <= MAX_TARGETS and all("://" in one for one in all_))
+    return listed([value] if isinstance(value, str) else value)
+
+
 def _histogram(value: Any) -> Any:
     if value not in get_args(Histogram):
         raise ValueError(" or ".join(f'"{name}"' for name in get_args(Histogram)))
@@ -117,6 +125,7 @@ _OVERALL: dict[str, Check] = {
     "retention_days": _number(1, 100_000),
     "hang_timeout_s": _number(1, 86_400),
     "patterns": _list_of(_text, 'a list of patterns, such as ["{camera}/{YYYY}{MM}{DD}_{hh}{mm}{ss}"]'),
+    "notify": _addresses,
     "no_overlap": _list_of(
         _list_of(_text, "", lambda names: len(set(names)) > 1),
         'a list of groups of two or more cameras, such as [["porch", "yard"]]',
@@ -208,6 +217,7 @@ def _checked(table: dict[str, Any], own: dict[str, Check], inherited: MotionSett
         try:
             values[key] = checks[key](value)
         except ValueError as wanted:
-            raise ValueError(f"{key}{where} is {_shown(value)}; it must be {wanted}") from None
+            shown = "wrong" if key == "notify" else _shown(value)
+            raise ValueError(f"{key}{where} is {shown}; it must be {wanted}") from None
     motion = replace(inherited, **{key: values.pop(key) for key in _MOTION if key in values})
     return values | {"motion": motion}

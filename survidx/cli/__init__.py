@@ -21,7 +21,7 @@ from survidx.render.text import disk_failure
 from survidx.trouble import OUT_OF_MEMORY, is_out_of_memory
 
 COMMANDS = (
-    "ingest query clips areas cameras export people teach split serve "
+    "ingest query clips areas cameras export people teach split lookout alerts serve "
     "status reindex schedule sources forget check preview evaluate"
 )
 INTERRUPTED = 130

@@ -12,9 +12,10 @@ import typer
 from survidx.render.text import counted, is_guessed, length, position, printable, start_time, to_json, what_it_shows
 
 if TYPE_CHECKING:
-    from survidx import Clip, Summary
+    from survidx import Alert, Clip, Summary
 
 FOOTAGE_LOST = 3
+ALERTS_SHOWN = 20
 CLIP_COLUMNS = ("camera", "time", "length", "file", "position", "id", "")
 
 
@@ -63,6 +64,18 @@ def clip_cells(clip: "Clip") -> tuple[str, ...]:
     return clip.camera, time, timing[0], short_path(clip.video), timing[1], clip.id, remarks
 
 
+def print_alerts(alerts: Sequence["Alert"]) -> None:
+    rows = []
+    for alert in alerts:
+        *cells, remarks = clip_cells(alert.match)
+        more = counted(len(alert.other_clips), "more clip") if alert.other_clips else ""
+        gone = "" if alert.has_clip else "no longer indexed"
+        sending = {"waiting": "not sent yet", "failed": "sending failed", "sent": "sent", None: ""}[alert.delivery]
+        remarks = ", ".join(filter(None, (remarks, more, gone, sending)))
+        rows.append((alert.number, alert.lookout, f"{alert.match.score:.2f}", alert.verdict or "", *cells, remarks))
+    print_table(("alert", "lookout", "score", "said", *CLIP_COLUMNS), rows)
+
+
 def explain_guesses(clips: Sequence["Clip"]) -> None:
     if any(is_guessed(clip) for clip in clips):
         warn("a time marked ~ is a guess from its file's date", "note")
@@ -83,5 +96,10 @@ def report(summary: "Summary", as_json: bool) -> None:
         looked_at = f" in {length(summary.extracted_s)} of footage" if summary.extracted_s else ""
         say(f"Found {counted(summary.new_clips, 'new clip')}{looked_at}; it took {length(summary.took_s)}.")
         say(f"The index at {short_path(summary.index)} holds {holds}.")
+    if summary.alerts and not as_json:
+        say()
+        print_alerts(summary.alerts[-ALERTS_SHOWN:])
+        if len(summary.alerts) > ALERTS_SHOWN:
+            say(f"These are the last of {len(summary.alerts):,} new alerts; `survidx alerts` lists more.")
     if summary.faults:
         raise typer.Exit(FOOTAGE_LOST)

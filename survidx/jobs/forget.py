@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from survidx.jobs.common.alerting import drop_unwanted
 from survidx.jobs.common.reading import open_index
 from survidx.jobs.common.writing import Summary, workers_for, writing
 from survidx.pipeline.catalogue.anchors import anchor_of
@@ -23,5 +24,6 @@ def forget(
             # The wish is stored first: if this run is killed, the next one carries it out.
             with folder.appending():
                 Feedback(folder, opened.about).forget(anchors)
+            drop_unwanted(folder)
             build.publish()
         return writer.summarise(build, lambda *_: False)

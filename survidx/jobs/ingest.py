@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from survidx.errors import SurvidxError, UnreadableFileError, UsageError
-from survidx.jobs.common.writing import Summary, is_new_loss, workers_for, writing
+from survidx.jobs.common.writing import Summary, after_delivery, is_new_loss, workers_for, writing
 from survidx.media.discover import refuse_url
 from survidx.media.zones import find_zone
 from survidx.pipeline.scan.listing import first_footage, lies_within, nearest_source
@@ -81,7 +81,8 @@ def ingest(
                 is_asked = any(lies_within(fault.path, root) for root in roots)
                 return is_asked or (fault.kind != "missing" and is_new_loss(fault, is_new))
 
-            return writer.summarise(build, is_reported)
+            summary = writer.with_alerts(writer.summarise(build, is_reported))
+    return after_delivery(folder, summary)
 
 
 def _merged(known: list[Source], asked: list[Source]) -> list[Source]:

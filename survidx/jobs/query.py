@@ -52,9 +52,8 @@ def query(
         from survidx.search.wearing import rank_wearing
 
         said = read_description(wearing)
-        # A group's top may be one person's and its trousers another's. Night vision shows all clothes as grey.
-        is_unsure = opened.has_label("group") | ~opened.clips["is_person"][:] | ~opened.clips["has_colour"][:]
-        return _answer(opened, rank_wearing(opened.model, said.wanted, mask, top, is_unsure), [said.note], True, where)
+        ranking = rank_wearing(opened.model, said.wanted, mask, top, opened.is_unsure())
+        return _answer(opened, ranking, [said.note], True, where)
 
     rows = opened.rows_of(clips)
     camera = None if from_camera is None else camera_number(opened, from_camera)
@@ -70,23 +69,8 @@ def query(
         pictures.append(subject.image)
         notes += [subject.note] if subject.note else []
         camera = subject.camera if len(sources) == 1 else camera
-    same, different = opened.taught().about(rows)
-    apart = None
-    if opened.holds_withdrawn_lessons():  # the model's cannot-links hold them too
-        links = opened.taught().with_inferred(opened.arrays["cannot_links"][:])
-        apart = links[:, ::-1][np.isin(links, [*rows, *same])]
     notes += opened.lesson_notes()
-    ranking = opened.ranker.rank(
-        images=pictures,
-        rows=rows,
-        from_camera=camera,
-        allowed=mask,
-        same=same,
-        different=different,
-        apart=apart,
-        method=method,
-        top=top,
-    )
+    ranking = opened.rank(pictures, rows, camera, mask, method, top=top)
     log.debug("ranked by %s from %d pictures and %d clips", method, len(pictures), len(rows))
     in_colour = (bool(pictures) and has_colour(pictures)) or any(opened.clips["has_colour"][row] for row in rows)
     return _answer(opened, ranking, notes, in_colour, where)

@@ -1,6 +1,6 @@
 """The nightly job."""
 
-from survidx.jobs.common.writing import Summary, is_new_loss, workers_for, writing
+from survidx.jobs.common.writing import Summary, after_delivery, is_new_loss, workers_for, writing
 from survidx.records import OnProgress, PathLike
 from survidx.store.folder import IndexFolder
 
@@ -23,4 +23,5 @@ def reindex(
         previous = writer.published()
         build = writer.begin(folder.read_sources(), previous)
         build.run(writer.workers, full, scheduler)
-        return writer.summarise(build, is_new_loss)
+        summary = writer.with_alerts(writer.summarise(build, is_new_loss))
+    return after_delivery(folder, summary)

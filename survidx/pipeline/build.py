@@ -11,6 +11,7 @@ from typing import TypeVar
 from survidx.errors import ModelError
 from survidx.model.fit import fit
 from survidx.pipeline.areas import follow_cameras
+from survidx.pipeline.arrivals import Arrivals
 from survidx.pipeline.catalogue.anchors import AnchorFinder
 from survidx.pipeline.catalogue.coverage import file_faults
 from survidx.pipeline.catalogue.fold import Folding
@@ -240,7 +241,8 @@ class Build:
             timeout_s = self.settings.hang_timeout_s
             if again_s := redone_s(todo, current):
                 self._on_progress(Progress(REDOING, 0, again_s))
-            extractor = Extractor(self.folder, self.placed, workers, timeout_s, self._on_progress, detector)
+            note = Arrivals(self.folder, current, self.placed).note
+            extractor = Extractor(self.folder, self.placed, workers, timeout_s, self._on_progress, detector, note)
             extractor.run(todo, on_segment)
             unread.update(extractor.put_off)
             causes = {self.placed[id_].recording.path: cause for id_, cause in extractor.put_off.items() if cause}

@@ -21,7 +21,8 @@ def without_defaults(value: Any) -> Any:
         return {name: without_defaults(value[name]) for name in sorted(value)}
     if not is_dataclass(value):
         return value
-    defaults = {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(value)}
+    compared = (f for f in fields(value) if f.compare)
+    defaults = {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in compared}
     return without_defaults({n: getattr(value, n) for n, default in defaults.items() if getattr(value, n) != default})
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -90,6 +90,12 @@ def overwrite_line(path: Path, entry: dict[str, Any]) -> None:
     with _writing(path), open(path, "wb", opener=lambda name, flags: _private(name, flags & ~os.O_TRUNC)) as file:
         file.write((body + _seal(body)).ljust(_BLOCK_BYTES - 1) + b"\n")
         file.truncate()
+
+
+def replace_lines(path: Path, objects_json: Sequence[str], damaged: Sequence[bytes] = ()) -> None:
+    """Replace a file atomically by these JSON objects, each with its checksum, after any `damaged` lines."""
+    bodies = [text[:-1].encode() for text in objects_json]
+    write_atomically(path, b"".join(line + b"\n" for line in (*damaged, *(body + _seal(body) for body in bodies))))
 
 
 def read_lines(path: Path) -> tuple[list[bytes], list[bytes]]:

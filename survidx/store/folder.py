@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from survidx.errors import IndexBusyError, SurvidxError
 from survidx.records import PathLike, Source
-from survidx.store.files import write_atomically
+from survidx.store.files import UNFINISHED_SUFFIX, write_atomically
 from survidx.store.hdf5 import damaged
 from survidx.trouble import unwritable
 
@@ -87,6 +87,26 @@ class IndexFolder:
     @property
     def areas_file(self) -> Path:
         return self.path / "areas.jsonl"
+
+    @property
+    def lookouts_file(self) -> Path:
+        return self.path / "lookouts" / "lookouts.jsonl"
+
+    @property
+    def alerts_file(self) -> Path:
+        return self.lookouts_file.with_name("alerts.jsonl")
+
+    @property
+    def arrivals_file(self) -> Path:
+        return self.lookouts_file.with_name("arrivals.jsonl")
+
+    @property
+    def targets_file(self) -> Path:
+        return self.lookouts_file.with_name("targets.jsonl")
+
+    @property
+    def alerting_files(self) -> tuple[Path, ...]:
+        return self.lookouts_file, self.alerts_file, self.arrivals_file, self.targets_file
 
     @property
     def cache(self) -> Path:
@@ -188,6 +208,27 @@ class IndexFolder:
             held = self._lock("feedback.lock").acquire()
         with held:
             yield
+
+    @contextmanager
+    def alerting(self) -> Iterator[None]:
+        """Hold the lock for lookouts and alerts. Take it before `appending`, where both are needed."""
+        with self._locking():
+            held = self._lock("lookouts.lock").acquire()
+        with held:
+            for path in self.lookouts_file.parent.glob(f"*{UNFINISHED_SUFFIX}"):  # a killed writer's, with pictures
+                path.unlink()
+            yield
+
+    @contextmanager
+    def delivering(self) -> Iterator[bool]:
+        """Hold the lock for sending alerts, unless another sender has it. Yields whether it is held."""
+        lock = self._lock("delivery.lock")
+        with suppress(TimeoutError), self._locking():
+            lock.acquire(timeout=0)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
 
     def _lock(self, name: str) -> "BaseFileLock":
         from filelock import FileLock

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import DamagedIndexError, SurvidxError
-from survidx.records import PathLike
+from survidx.records import Image, Method, PathLike
 from survidx.results import Clip
 from survidx.search.taught import Taught, row_in
 from survidx.store.feedback import Feedback
@@ -20,7 +20,7 @@ from survidx.store.index import TIME_SOURCES, Index
 
 if TYPE_CHECKING:
     from survidx.model.record import Model
-    from survidx.search.ranking import Ranker
+    from survidx.search.ranking import Ranker, Ranking
     from survidx.vision.appearance.describer import Describer
 
 Arguments = ParamSpec("Arguments")
@@ -77,6 +77,39 @@ class OpenIndex(Index):
             lessons = Feedback(self.folder).lessons()
             self._taught = version, Taught.from_lessons(lessons, lambda anchor: row_in(self, anchor))
         return self._taught[1]
+
+    def rank(
+        self,
+        images: Sequence[Image],
+        rows: Sequence[int],
+        from_camera: int | None,
+        allowed: NDArray[np.bool_] | None,
+        method: Method = "blend",
+        *,
+        top: int,
+    ) -> "Ranking":
+        """As `Ranker.rank`, with what has been taught of that person."""
+        same, different = self.taught().about(rows)
+        apart = None
+        if self.holds_withdrawn_lessons():  # the model's cannot-links hold them too
+            links = self.taught().with_inferred(self.arrays["cannot_links"][:])
+            apart = links[:, ::-1][np.isin(links, [*rows, *same])]
+        return self.ranker.rank(
+            images=images,
+            rows=rows,
+            from_camera=from_camera,
+            allowed=allowed,
+            same=same,
+            different=different,
+            apart=apart,
+            method=method,
+            top=top,
+        )
+
+    def is_unsure(self) -> NDArray[np.bool_]:
+        """A mask of the clips that no words make likely."""
+        # A group's top may be one person's and its trousers another's. Night vision shows all clothes as grey.
+        return np.asarray(self.has_label("group") | ~self.clips["is_person"][:] | ~self.clips["has_colour"][:])
 
     def holds_withdrawn_lessons(self) -> bool:
         """Whether the model has learned from a lesson that has since been taken back or overruled."""

@@ -5,11 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from survidx.errors import ModelError, SurvidxError, UsageError, suggest
+from survidx.jobs.common.alerting import alerting_warnings, deliver_alerts, delivered, raise_alerts
 from survidx.jobs.common.renamed import renaming_notes
 from survidx.jobs.common.unresolved import unresolved_notes
 from survidx.pipeline.build import Build
@@ -18,6 +19,7 @@ from survidx.pipeline.scan.stretches import is_wanted
 from survidx.pipeline.workers.pool import Workers, local_workers, usable_cores
 from survidx.records import OnProgress, Progress, Source
 from survidx.render.text import counted
+from survidx.results import Alert
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index
 from survidx.store.runs import Outcome, Run, record_run
@@ -43,6 +45,7 @@ class Summary:
     took_s: float
     faults: tuple[Fault, ...]  # footage that is missing, damaged or unreadable
     notes: tuple[str, ...]
+    alerts: tuple[Alert, ...] = ()  # that it raised
 
 
 class Writer:
@@ -98,6 +101,10 @@ class Writer:
         )
         return self.summary
 
+    def with_alerts(self, summary: Summary) -> Summary:
+        """Raise the lookouts' alerts, and add them to the summary."""
+        return replace(summary, alerts=tuple(raise_alerts(self.folder)))
+
     def _idle_settings(self, build: Build) -> Iterator[str]:
         """Notes on cameras that the settings name and no footage has. Not errors, as footage may be still to come."""
         found = {name for file in build.placed.values() for name in (file.found_camera, file.table)}
@@ -106,6 +113,13 @@ class Writer:
         for name, cameras in named + [(name, shown) for group in self.settings.no_overlap for name in group]:
             if cameras and name not in cameras:
                 yield f"{self.folder.settings_file}: no footage is from a camera {name}; {suggest(name, cameras)}"
+
+
+def after_delivery(folder: IndexFolder, summary: Summary) -> Summary:
+    """Send the alerts that are due, and add how that went to the summary. A slow target must not hold the lock."""
+    deliver_alerts(folder)
+    notes = (*summary.notes, *alerting_warnings(folder))
+    return replace(summary, alerts=delivered(folder, summary.alerts), notes=notes)
 
 
 def _lacking_features(build: Build) -> Iterator[str]:

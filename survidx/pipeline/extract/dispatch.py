@@ -37,6 +37,7 @@ class Extractor:
     timeout_s: float
     on_progress: OnProgress
     detector: DetectorChoice | None = None
+    before_storing: Callable[[Sequence[WholeStretch]], None] = lambda _: None
     lost_workers: dict[str, WorkerLostError] = field(default_factory=dict)  # by recording id
     # By recording id, why the machine could not read it; empty where the recorder has only made room.
     put_off: dict[str, str] = field(default_factory=dict)
@@ -60,13 +61,17 @@ class Extractor:
                 if held_tracks >= SEGMENT_TRACKS or held_s >= min(stored_s, SEGMENT_WORK_S):
                     closed, held = held, []
                     stored_s, held_s, held_tracks = stored_s + held_s, 0.0, 0
-                    on_segment(store(self.folder, closed, self.placed))
+                    on_segment(self._store(closed))
         except KeyboardInterrupt:
             if held:
-                store(self.folder, held, self.placed)
+                self._store(held)
             raise
         if held:
-            on_segment(store(self.folder, held, self.placed))
+            on_segment(self._store(held))
+
+    def _store(self, stretches: Sequence[WholeStretch]) -> list[StoredStretch]:
+        self.before_storing(stretches)
+        return store(self.folder, stretches, self.placed)
 
     def _results(self, todo: Sequence[Planned]) -> Iterator[WholeStretch]:
         """Yield the extracted stretches in order, leaving out those that failed or were overwritten meanwhile."""
