@@ -97,7 +97,7 @@ def send_test_alert(*, index: PathLike | None = None) -> dict[str, str | None]:
 def _taught(
     opened: OpenIndex, lookout: KeptLookout, alert: KeptAlert, row: int, verdict: Verdict
 ) -> tuple[KeptLookout, KeptAlert]:
-    known = sorted({known for known in example_rows(opened, lookout.examples) if known not in (None, row)} - {None})
+    known = sorted({known for known in example_rows(opened, lookout.examples) if known is not None} - {row})
     if verdict == "same":
         sames = [*(e for e in lookout.examples if e.alert), example_at(opened, row, alert.number)]
         lookout = replace(lookout, examples=[*(e for e in lookout.examples if not e.alert), *sames[-MAX_EXAMPLES:]])

@@ -10,7 +10,7 @@ from survidx.errors import DamagedIndexError
 from survidx.jobs.common.writing import Summary, Writer, is_new_loss, workers_for, writing
 from survidx.records import OnProgress, PathLike, Progress, Recording, Source
 from survidx.store.feedback import LOST_LINES, has_lost_lines
-from survidx.store.files import read_lines, set_damaged_lines_aside
+from survidx.store.files import read_lines, set_damaged_lines_aside, write_atomically
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index, index_is_intact
 from survidx.store.runs import read_runs
@@ -65,7 +65,7 @@ def _verify(folder: IndexFolder, on_progress: OnProgress) -> Checked:
             raise unreadable(str(folder.segment_file(name)), error) from None
         faults += [] if is_sound else [_fault(folder.segment_file(name))]
         on_progress(Progress("Checking", done, len(names)))
-    others = folder.index_file, folder.sources_file, folder.feedback_file, *_logs(folder)
+    others = folder.index_file, folder.sources_file, folder.feedback_file, *_logs(folder), *folder.alerting_files
     return Checked(files=len(names) + sum(path.exists() for path in others), faults=tuple(faults))
 
 
@@ -85,7 +85,7 @@ def _small_file_faults(folder: IndexFolder, published: Index | None) -> Iterator
     sound, broken = read_lines(folder.feedback_file)
     if broken or (published is not None and has_lost_lines(sound, published.about)):
         yield Fault(str(folder.feedback_file), LOST_LINES, "damaged")
-    yield from (_fault(log) for log in _logs(folder) if read_lines(log)[1])
+    yield from (_fault(log) for log in (*_logs(folder), *folder.alerting_files) if read_lines(log)[1])
 
 
 def _logs(folder: IndexFolder) -> tuple[Path, ...]:
@@ -102,6 +102,9 @@ def _repair(writer: Writer, checked: Checked) -> Checked:
     with folder.appending():
         for log in folder.feedback_file, *_logs(folder):
             set_damaged_lines_aside(log)
+    for path in broken.intersection(folder.alerting_files):
+        with folder.alerting():  # not set aside, where `forget` would never find their pictures
+            write_atomically(path, b"".join(line + b"\n" for line in read_lines(path)[0]))
     for path in sorted(path for path in broken if path.parent == folder.segments and path.exists()):
         _salvage(folder, path.stem, [] if previous is None else previous.recordings())
 

@@ -65,18 +65,12 @@ def add_lookout(
     _check_request(name, len(sources), len(rows), wearing, box, where)
     camera = None if from_camera is None else camera_number(opened, from_camera)
     subjects = [person_in(opened, source, box, camera) for source in sources]
-    examples = [
-        *(
-            Example([encode_crop(s.image)], None if s.camera is None else opened.about.cameras[s.camera])
-            for s in subjects
-        ),
-        *(example_at(opened, row) for row in rows),
-    ]
+    cameras = opened.about.cameras
+    examples = [Example([encode_crop(s.image)], None if s.camera is None else cameras[s.camera]) for s in subjects]
+    examples += [example_at(opened, row) for row in rows]
     notes = [subject.note for subject in subjects if subject.note]
-    if subjects:
-        opened.model.describer.describe(
-            [subjects[0].image], opened.model.casts[0]
-        )  # better refused now than idle later
+    if subjects:  # a model that is away is better refused now than found out later
+        opened.rank([subjects[0].image], (), subjects[0].camera, None, top=1)
     if wearing is not None:
         from survidx.search.description import read_description
 

@@ -92,7 +92,7 @@ class TargetState:
 
 def read_lookouts(folder: IndexFolder) -> list[KeptLookout]:
     return [
-        KeptLookout(**entry | {"examples": [_example(**example) for example in entry["examples"]]})
+        KeptLookout(examples=[_example(**example) for example in entry.pop("examples")], **entry)
         for entry in _entries(folder.lookouts_file)
     ]
 

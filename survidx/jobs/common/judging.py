@@ -1,6 +1,7 @@
 """Which of some clips a lookout is looking for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -16,8 +17,9 @@ MAX_PICTURES = 24  # that are described for one judging
 
 
 def filter_of(lookout: KeptLookout) -> Filter:
-    times = {end: datetime.fromisoformat(lookout.where[end]) for end in ("since", "until") if lookout.where[end]}
-    return Filter(**lookout.where | times)
+    where = Filter(**lookout.where)
+    since, until = (datetime.fromisoformat(str(end)) if end else None for end in (where.since, where.until))
+    return replace(where, since=since, until=until)
 
 
 def require_usable(opened: OpenIndex, lookout: KeptLookout) -> None:

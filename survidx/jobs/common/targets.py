@@ -45,9 +45,7 @@ class Target:
         try:
             sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="survidx", app_desc="survidx"))
             if not sender.add(self.address):
-                return (
-                    "Apprise cannot use its address (check its form; MQTT also needs paho-mqtt)"
-                )
+                return "Apprise cannot use its address (check its form; MQTT also needs paho-mqtt)"
             crop = message.crop_jpeg and AttachMemory(message.crop_jpeg, "crop.jpg", "image/jpeg")
             with sender.notify(
                 message.body, message.title, body_format="text", attach=crop or None, timeout=TIMEOUT_S
