@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from survidx.jobs.common.alerting import alerting_warnings
 from survidx.jobs.common.reading import open_index
 from survidx.jobs.common.unresolved import unresolved_notes
 from survidx.jobs.common.watcher import Watcher, watcher_of, watcher_warnings
@@ -71,7 +72,11 @@ def status(*, index: PathLike | None = None) -> Status:
         faults=() if opened is None else tuple(opened.faults()),
         runs=tuple(runs[-RUNS_SHOWN:]),
         up_to_date_at=max(filter(None, (_up_to_date_at(looks), caught_up_at)), default=None),
-        warnings=(*watcher_warnings(watcher), *_warnings(cameras, runs, opened is not None, caught_up_at)),
+        warnings=(
+            *watcher_warnings(watcher),
+            *_warnings(cameras, runs, opened is not None, caught_up_at),
+            *alerting_warnings(folder),
+        ),
         notes=() if opened is None else tuple(unresolved_notes(opened)),
         watcher=watcher,
     )
