@@ -14,6 +14,7 @@ from survidx.media.frame_times import MAX_B_FRAMES, TICKS_PER_S, FrameTimes, sto
 from survidx.media.packets import PacketReader, Timed
 from survidx.media.picture import Picture
 from survidx.media.retiming import packet_reader
+from survidx.media.thinning import thinned
 from survidx.records import Loss, Probe
 from survidx.trouble import raise_if_out_of_memory
 
@@ -31,12 +32,14 @@ def read_pictures(
     *,
     losses: list[Loss],
     keyframes_only: bool = False,
+    step_s: float = 0.0,
     threads: int = 1,
 ) -> Generator[Picture, None, None]:
     """Yield the frames with `from_s <= time_s < to_s` for each of the sorted spans, in order of time.
 
     A span that reaches `probe.duration_s` runs to the file's real end. Damage within the spans is appended to
     `losses` when the iterator ends or is closed. Raises `UnreadableFileError` if the file can no longer be opened.
+    Given `step_s`, frames may be left out which a caller who takes one every so many seconds would pass over.
     """
     wanted = [
         (round(from_s, 6), math.inf if to_s >= probe.duration_s - 1e-6 else round(to_s, 6))
@@ -56,6 +59,8 @@ def read_pictures(
             codec.options = {"skip_loop_filter": "all"}
         reader = packet_reader(container, stream, probe)
         packets = (_keyframes if keyframes_only else _needed_packets)(reader, probe, wanted, log)
+        if step_s and not probe.reorders:
+            packets = thinned(packets, codec, wanted[0][0], step_s)
         ahead, last_s = deque(wanted), -math.inf
         try:
             for time_s, frame in _decode(codec, packets, probe, log):

@@ -32,8 +32,8 @@ class Footage:
         self.is_pace_known = not any(map(_has_guessed_pace, parts))  # if not, no picture may be skipped
         self.is_damaged = False  # anywhere, also in the lead-in
 
-    def read(self, spans: Sequence[Span], keyframes_only: bool = False) -> Film:
-        """Yield the pictures within `spans`, with their times.
+    def read(self, spans: Sequence[Span], keyframes_only: bool = False, step_s: float = 0.0) -> Film:
+        """Yield the pictures within `spans`, with their times. The options are those of `read_pictures`.
 
         An unreadable part is noted as a loss and skipped, unless the machine is at fault.
         """
@@ -45,7 +45,13 @@ class Footage:
             losses: list[Loss] = []
             try:
                 pictures = read_pictures(
-                    part.path, part.probe, own, losses=losses, keyframes_only=keyframes_only, threads=self._threads
+                    part.path,
+                    part.probe,
+                    own,
+                    losses=losses,
+                    keyframes_only=keyframes_only,
+                    step_s=step_s,
+                    threads=self._threads,
                 )
                 with closing(pictures):
                     for picture in pictures:

@@ -72,9 +72,9 @@ class _Scan:
         self.skimmed_s = 0.0
 
     def follow(self, from_s: float, may_skim: bool) -> float:
-        """Decode every frame, up to a keyframe with nothing in view. Infinity at the footage's end."""
+        """Analyse a picture every step, up to a keyframe with nothing in view. Infinity at the footage's end."""
         analyser, keyframe_s, latest = self._analyser, -math.inf, None
-        with closing(self._footage.read([(from_s - TICK_S, math.inf)])) as film:
+        with closing(self._footage.read([(from_s - TICK_S, math.inf)], step_s=_STEP_S * may_skim)) as film:
             for time_s, picture in film:
                 is_exit = picture.is_keyframe and may_skim and analyser.is_idle and time_s > self._alarm_s
                 is_exit &= time_s - keyframe_s <= MAX_SKIM_S or time_s == self._footage.start_s
