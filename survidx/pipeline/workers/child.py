@@ -4,6 +4,7 @@
 the caller's main script again in each. This is the little that is needed instead.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -114,6 +115,7 @@ def _forward(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
+    gc.set_threshold(20_000)  # imports and tracking make many objects, and next to no garbage
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -48,13 +48,15 @@ def embed_tracks(choice: FeaturesChoice, tracks: Sequence[Sequence[bytes]], on_s
 
 
 def extract_video(stretch: Stretch, threads: int, on_share: OnShare) -> Extraction:
-    from survidx.pipeline.detector import lazy_detector
     from survidx.pipeline.extract.video import extract
 
+    detect = None
+    if stretch.detector:
+        from survidx.pipeline.detector import lazy_detector
+
+        detect = lazy_detector(stretch.detector)
     _require_files(stretch)
-    extraction = extract(
-        stretch, threads, on_share, detect=lazy_detector(stretch.detector) if stretch.detector else None
-    )
+    extraction = extract(stretch, threads, on_share, detect=detect)
     # A disk that went away meanwhile must not be recorded as footage with nobody in it.
     _require_files(stretch)
     return extraction
