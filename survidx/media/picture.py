@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, cached_property
+from itertools import groupby
 from typing import Any
 
 import av
@@ -34,7 +35,9 @@ class Picture:
     def small(self, width: int, height: int) -> Image:
         """The whole picture at this size, averaged over areas."""
         size = (height, width) if self._turns % 2 else (width, height)
-        return self._upright(self._to_bgr([_shrink(plane, *size) for plane in self._planes]))
+        # Planes of one size are scaled together, which takes little longer than one of them.
+        alike = groupby((_halve(plane, *size)[0] for plane in self._planes), np.shape)
+        return self._upright(self._to_bgr([_shrink(cv2.merge(list(planes)), *size) for _, planes in alike]))
 
     def crop(self, box: Box, max_height: int) -> Image:
         """The part of `box` that lies in the picture (at least a pixel), scaled down if taller than `max_height`."""
@@ -73,13 +76,14 @@ class Picture:
 
     def _to_bgr(self, planes: list[Plane]) -> Plane:
         frame, bits = self._yuv
+        yuv = cv2.merge(planes) if len(planes) > 1 else planes[0]
         if bits > 8:
-            planes = [cv2.convertScaleAbs(plane, alpha=2.0 ** (8 - bits)) for plane in planes]
-        if len(planes) == 1:
-            planes = planes + [np.full_like(planes[0], 128)] * 2
+            yuv = cv2.convertScaleAbs(yuv, alpha=2.0 ** (8 - bits))
+        if yuv.ndim == 2:
+            yuv = cv2.merge([yuv, *[np.full_like(yuv, 128)] * 2])
         is_full = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
         is_full |= frame.color_range == 0 and frame.format.name.startswith("gray")
-        return cv2.transform(cv2.merge(planes), _bgr_matrix(frame.colorspace, is_full))
+        return cv2.transform(yuv, _bgr_matrix(frame.colorspace, is_full))
 
     def _upright(self, image: Plane) -> Image:
         upright: Plane = cv2.rotate(image, _TURNS[self._turns]) if self._turns else image
@@ -112,9 +116,6 @@ def _halve(plane: Plane, width: float, height: float) -> tuple[Plane, int]:
 
 
 def _shrink(plane: Plane, width: int, height: int) -> Plane:
-    plane, _ = _halve(plane, width, height)
-    if plane.shape == (height, width):
-        return plane
     is_lopsided = plane.shape[1] > 2 * width or plane.shape[0] > 2 * height
     return cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA if is_lopsided else cv2.INTER_LINEAR)
 

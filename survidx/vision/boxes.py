@@ -21,7 +21,8 @@ def height(rect: Rect) -> float:
 
 def stature(rect: Rect) -> float:
     """Return a box's height; or its width, if it is as slim as a person under a camera that lies on its side."""
-    return width(rect) if width(rect) > _LYING_ASPECT * height(rect) else height(rect)
+    across, down = rect[2] - rect[0], rect[3] - rect[1]
+    return across if across > _LYING_ASPECT * down else down
 
 
 def area(rect: Rect) -> float:

@@ -177,7 +177,7 @@ class Background:
         blobs: dict[Blob, Plane] = {}
         if not is_blinded and cv2.countNonZero(mask):
             solid, sharp = light.unlike_light(
-                scene, picture, sensitivity * (_GRAINY_SENSITIVITY if self._is_grainy else 1)
+                scene, picture, mask, sensitivity * (_GRAINY_SENSITIVITY if self._is_grainy else 1)
             )
             mask = cv2.morphologyEx(mask & (solid | cv2.dilate(sharp, SQUARE)), cv2.MORPH_CLOSE, SQUARE)
             stirring = cv2.compare(stir, threshold, cv2.CMP_GT)

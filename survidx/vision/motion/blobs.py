@@ -97,13 +97,13 @@ def find_blobs(clues: Clues, min_height_px: float) -> dict[Blob, Plane]:
         is_light = _is_see_through(clues, where, shape)
         has_left = stir < _MAX_GHOST_STIR and _has_left(np.concatenate(stack)[:, 0], clues)
         shape[reflections.rows_above_reflection(shape, clues.change[where]) :] = 0
-        filled = _column_heights(shape)
-        body = _without_shadow(filled, _column_heights(shape & clues.solid[where]))
+        filled = column_heights(shape)
+        body = _without_shadow(filled, column_heights(shape & clues.solid[where]))
         for columns in _split(shape, filled, body) if clutter < _MAX_SPLIT_CLUTTER else [body]:
-            rows = np.flatnonzero(shape[:, columns].any(axis=1))
-            if len(rows) and boxes.stature((columns.start, rows[0], columns.stop, rows[-1] + 1)) >= min_height_px:
-                figure = shape[rows[0] : rows[-1] + 1, columns]
-                box = left + columns.start, top + int(rows[0]), left + columns.stop, top + int(rows[-1]) + 1
+            _, first, _, rows = cv2.boundingRect(shape[:, columns])
+            box = left + columns.start, top + first, left + columns.stop, top + first + rows
+            if rows and boxes.stature(box) >= min_height_px:
+                figure = shape[first : first + rows, columns]
                 colour = stripe_colours(clues.picture[:, box[1] : box[3], box[0] : box[2]], figure) * exposure
                 pixels, crown = cv2.countNonZero(figure), crown_of(figure)
                 blob = Blob(box, rect, pixels, stir, clutter, colour, is_light, has_left, crown=crown)
@@ -172,12 +172,10 @@ def _is_see_through(clues: Clues, where: tuple[slice, slice], shape: NDArray[np.
     inside = cv2.erode(shape & clues.mask[where], SQUARE, borderValue=(0,))
     if cv2.countNonZero(inside) < _MIN_PATTERN_PIXELS:
         return False
-    now, before = (
-        np.concatenate([slope[inside > 0] for slope in cv2.spatialGradient(planes[1][where])], dtype=np.float32)
-        for planes in (clues.picture, clues.scene)
-    )
+    both = np.array([cv2.spatialGradient(planes[1][where]) for planes in (clues.picture, clues.scene)])
+    slopes = both.reshape(4, -1).compress(inside.ravel() > 0, axis=1).reshape(2, -1).astype(np.float32)
     # Strong edges are tamed, or one person would outweigh the wide pool of light that they stand in.
-    now, before = now / (np.abs(now) + _FAINT_SLOPE), before / (np.abs(before) + _FAINT_SLOPE)
+    now, before = slopes / (np.abs(slopes) + _FAINT_SLOPE)
     return bool(now @ before > _SAME_PATTERN * np.sqrt((now @ now) * (before @ before)))
 
 
@@ -197,7 +195,7 @@ def _has_left(outline: NDArray[Any], clues: Clues) -> bool:
     return edge(clues.scene) > _GHOST_EDGE_RATIO * edge(clues.picture)
 
 
-def _column_heights(mask: Plane) -> NDArray[Any]:
+def column_heights(mask: Plane) -> NDArray[Any]:
     """The number of set pixels in each column."""
     return np.asarray(cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)[0] / 255)
 
@@ -205,7 +203,7 @@ def _column_heights(mask: Plane) -> NDArray[Any]:
 def _without_shadow(filled: NDArray[Any], firm: NDArray[Any]) -> slice:
     """The columns in which something stands upright. A shadow lies flat."""
     weight = firm + _SHADOW_WEIGHT * (filled - firm)
-    kept = np.flatnonzero((weight >= _MIN_COLUMN_WEIGHT * weight.max()) | (filled >= _UPRIGHT_COLUMN * filled.max()))
+    (kept,) = ((weight >= _MIN_COLUMN_WEIGHT * weight.max()) | (filled >= _UPRIGHT_COLUMN * filled.max())).nonzero()
     return slice(int(kept[0]), int(kept[-1]) + 1)
 
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx.vision import boxes
 from survidx.vision.motion import planes
 from survidx.vision.motion.planes import Plane, Planes, flat, middle
 
@@ -39,6 +40,7 @@ _LOG_KNEE_LEVELS = 20  # below this the curve is nearly straight: more hides noi
 _LOG = np.round(_LOG_UNITS * np.log1p(np.arange(256) / _LOG_KNEE_LEVELS)).astype(np.uint8)
 # What light cannot do, in those units. Less takes shadows for things; more takes drab clothes for shadows.
 _NEW_HUE, _DEEPEST_SHADOW, _SHARP_EDGE = 10, 33, 7
+_MARGIN_PX = 3  # as far as the filters that make and use those masks reach
 
 # Shake, measured by optical flow at half size.
 _FLOW_GRID = slice(0.15, 0.9, 0.175)  # shares of each side: more points outvote people better, but take longer
@@ -104,15 +106,23 @@ def shading(scene: Planes, picture: Planes, is_empty: Plane) -> Plane | None:
     return np.asarray(cv2.resize(gain, is_empty.shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 
-def unlike_light(scene: Planes, picture: Planes, sensitivity: float) -> tuple[Plane, Plane]:
-    """Two masks of what no shadow or lamp would do: change the hue or darken deeply, and make a sharp edge."""
-    logs = cv2.LUT(flat(picture), _LOG), cv2.LUT(flat(scene), _LOG)
-    ratio = cv2.addWeighted(logs[0], 1, logs[1], -1, 128).reshape(scene.shape)
+def unlike_light(scene: Planes, picture: Planes, changed: Plane, sensitivity: float) -> tuple[Plane, Plane]:
+    """Two masks of what no shadow or lamp would do: change the hue or darken deeply, and make a sharp edge.
+
+    They are made only for the rectangle round what has `changed`.
+    """
+    left, top, width, height = cv2.boundingRect(changed)
+    rows, columns = boxes.window(boxes.padded((left, top, left + width, top + height), _MARGIN_PX))
+    solid, sharp = np.zeros((2, *changed.shape), np.uint8)
+    scene, picture = scene[:, rows, columns], picture[:, rows, columns]
+    now, before = (np.asarray(cv2.LUT(flat(each), _LOG)) for each in (picture, scene))
+    ratio = (now + 128 - before).reshape(scene.shape)  # no logarithm reaches 128
     blue, green, red = ratio
     hue_change = cv2.subtract(planes.strongest(ratio), cv2.min(cv2.min(blue, green), red))
-    solid = planes.above(hue_change, _NEW_HUE) | ~planes.above(green, 127 - _DEEPEST_SHADOW)
+    solid[rows, columns] = planes.above(hue_change, _NEW_HUE) | ~planes.above(green, 127 - _DEEPEST_SHADOW)
     edge = cv2.max(planes.contrast(green), planes.contrast(cv2.addWeighted(red, 0.5, blue, -0.5, 128)))
-    return solid, planes.above(edge, _SHARP_EDGE / sensitivity)
+    sharp[rows, columns] = planes.above(edge, _SHARP_EDGE / sensitivity)
+    return solid, sharp
 
 
 def steady(scene: Planes, picture: Planes) -> tuple[Planes, tuple[float, float]]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from survidx.vision import boxes
 from survidx.vision.detections import Detections
 from survidx.vision.motion.background import Sight
-from survidx.vision.motion.blobs import Blob, crown_of, exposure_of, stripe_colours
+from survidx.vision.motion.blobs import Blob, column_heights, crown_of, exposure_of, stripe_colours
 from survidx.vision.motion.planes import Plane, Planes
 
 _MIN_HEIGHT_PX = 24  # a smaller outline shows no head
@@ -62,21 +62,21 @@ def _part(blob: Blob, shape: Plane, picture: Planes, exposure: float) -> list[Bl
 def _flood(blob: Blob, shape: Plane, heads: list[_Peak], picture: Planes, exposure: float) -> list[Blob]:
     """Share a blob out among its heads by watershed. Returns nothing unless each gets a whole body."""
     # Imported late: it takes a while, and many cameras never see people touch.
-    from skimage.measure import regionprops
     from skimage.segmentation import watershed
 
     spines = np.zeros(shape.shape, np.int32)
     for number, (column, top, bottom, _) in enumerate(heads, 1):
         spines[top : top + round(_TORSO * (bottom - top)), column] = number
     depth = cv2.distanceTransform(shape, cv2.DIST_L2, 3)
+    owners = watershed(-depth, spines, mask=shape > 0, compactness=_PULL)
     figures = []
-    for region in regionprops(watershed(-depth, spines, mask=shape > 0, compactness=_PULL)):
-        top, left, bottom, right = region.bbox
-        pixels = int(np.count_nonzero(region.image))
-        if pixels < _MIN_GIRTH * (bottom - top) ** 2 or bottom - top < _MIN_STATURE * len(shape):
+    for number in range(1, len(heads) + 1):
+        own = (owners == number) * np.uint8(255)
+        (left, top, width, height), pixels = cv2.boundingRect(own), cv2.countNonZero(own)
+        if pixels < _MIN_GIRTH * height**2 or height < _MIN_STATURE * len(shape):
             return []
-        rect = boxes.shifted((left, top, right, bottom), *blob.rect[:2])
-        figure = region.image * np.uint8(255)
+        rect = boxes.shifted((left, top, left + width, top + height), *blob.rect[:2])
+        figure = own[top : top + height, left : left + width]
         colour = stripe_colours(picture[:, *boxes.window(rect)], figure) * exposure
         figures.append(replace(blob, rect=rect, pixels=pixels, colour=colour, crown=crown_of(figure)))
     return figures
@@ -84,12 +84,12 @@ def _flood(blob: Blob, shape: Plane, heads: list[_Peak], picture: Planes, exposu
 
 def _peaks_with_bodies(shape: Plane) -> list[_Peak]:
     """Return the peaks of an outline that are as wide as a head and have a body under them, highest first."""
-    height = len(shape)
-    filled = np.count_nonzero(shape, axis=0)
+    height, head_px = len(shape), round(_HEAD_WIDTH * len(shape)) | 1
+    filled = column_heights(shape)
     skyline = np.where(filled, height - shape.argmax(axis=0), 0).astype(np.float32)
-    skyline = cv2.morphologyEx(skyline[None], cv2.MORPH_OPEN, np.ones((1, round(_HEAD_WIDTH * height) | 1)))[0]
+    skyline = cv2.morphologyEx(skyline[None], cv2.MORPH_OPEN, np.ones((1, head_px), np.uint8))[0]
     peaks = []
-    for column in _peaks(skyline):
+    for column in _peaks(skyline.tolist()):
         top, bottom = height - int(skyline[column]), height - int(shape[::-1, column].argmax())
         if filled[column] >= _MIN_SPINE * (bottom - top) and bottom - top >= _TORSO * _MIN_STATURE * height:
             peaks.append(_Peak(column, top, bottom, skyline))
@@ -107,8 +107,8 @@ def _distinct(peaks: list[_Peak], spacing_px: float, depth: float) -> list[_Peak
     return kept
 
 
-def _peaks(values: NDArray[np.float32]) -> list[int]:
+def _peaks(values: list[float]) -> list[int]:
     """Return the middles of the local maxima, highest first."""
-    steps = np.diff(values, prepend=0, append=0)
-    turns = pairwise(np.flatnonzero(steps).tolist())
-    return sorted(((a + b) // 2 for a, b in turns if steps[a] > 0 > steps[b]), key=lambda peak: -values[peak])
+    steps = [(at, after > before) for at, (before, after) in enumerate(pairwise([0, *values, 0])) if after != before]
+    middles = ((a + b) // 2 for (a, rises), (b, rises_again) in pairwise(steps) if rises and not rises_again)
+    return sorted(middles, key=lambda peak: -values[peak])

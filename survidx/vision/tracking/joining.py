@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -79,7 +80,7 @@ def _is_group(tracklet: Tracklet, bulk: dict[Tracklet, float]) -> bool:
     """Whether a tracklet holds several people, by its size and by those that it met or parted into."""
     if kind.shows_heads(tracklet.sightings):
         return True
-    is_wide = np.median([boxes.width(s.rect) / boxes.height(s.rect) for s in tracklet.sightings]) > _GROUP_WIDTH_HEIGHTS
+    is_wide = median(boxes.width(s.rect) / boxes.height(s.rect) for s in tracklet.sightings) > _GROUP_WIDTH_HEIGHTS
     for relatives, own, theirs in (tracklet.parents, 0, -1), (tracklet.children, -1, 0):
         # Where sizes are not yet known, a wide tracklet that comes apart in whole figures gives itself away.
         least = _WHOLE_HEIGHT_SHARE * boxes.height(tracklet.sightings[own].rect)

@@ -5,9 +5,9 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from survidx.vision import boxes
 from survidx.vision.boxes import Rect, Size
@@ -41,7 +41,13 @@ _RETURN_COST = 4.5  # who comes in at the frame's edge need not be who went out 
 
 _SWITCH_MARGIN_S, _SWITCH_GAP_S = 0.5, 1  # over a gap this short, and this near a change of light, colour is ignored
 
-Motion = tuple[NDArray[np.float64], NDArray[np.float64]]  # centre and velocity
+
+class _End(NamedTuple):
+    """How a tracklet begins or ends."""
+
+    centre: list[float]
+    velocity: list[float]
+    height: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +64,12 @@ def find_transitions(
 ) -> Iterator[Transition]:
     """Yield the affordable transitions between `singles`: tracklets of one individual each, in order of start."""
     starts_s, alone = [tracklet.times_s[0] for tracklet in singles], set(singles)
-    entries = {tracklet: _motion(tracklet, 0) for tracklet in singles}
+    entries = {tracklet: _end(tracklet, 0) for tracklet in singles}
+    best_views = {tracklet: tracklet.best_view for tracklet in singles}
     for before in singles:
-        end_s, leaving = before.times_s[-1], _motion(before, -1)
+        end_s, leaving = before.times_s[-1], _end(before, -1)
         ways, reunion = _ways_through_groups(before, alone), _reunion(before)
-        has_left = _heads_out(before.rect, leaving[1], size)
+        has_left = _heads_out(before.rect, leaving.velocity, size)
         from_s = end_s if before.children else max(end_s - _MAX_TWICE_S, before.times_s[len(before.sightings) // 2])
         soon = singles[bisect.bisect_right(starts_s, from_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
         for after in dict.fromkeys([*ways, *soon]):
@@ -75,8 +82,7 @@ def find_transitions(
             if after is reunion and via and not has_left:
                 yield Transition(before, after, via, 0.0, colour_counts=False)
                 continue
-            ends = before.sightings[-_HEIGHT_SIGHTINGS:], after.sightings[:_HEIGHT_SIGHTINGS]
-            short, tall = sorted(max(boxes.stature(sighting.rect) for sighting in end) for end in ends)
+            short, tall = sorted((leaving.height, entries[after].height))
             cost = _surprise(leaving, entries[after], gap_s, tall)
             if after in ways:
                 cost = min(cost, _GROUP_COST + _GROUP_SURPRISE_SHARE * cost)
@@ -85,7 +91,7 @@ def find_transitions(
                 cost += _HIDDEN_COST + _HIDDEN_COST_PER_S * gap_s
             cost += _GROWTH_COST * max(0.0, math.log(tall / short) - _FREE_GROWTH - _FREE_GROWTH_PER_S * gap_s)
             cost += _CROWD_COST * (before.is_individual and after.is_individual)
-            cost += _GLIMPSE_COST * (2 - before.best_view - after.best_view)
+            cost += _GLIMPSE_COST * (2 - best_views[before] - best_views[after])
             if has_left and not via:
                 cost += _RETURN_COST + gap_s
             if cost < MAX_COST:
@@ -101,6 +107,8 @@ def _is_edge_scrap(before: Tracklet, after: Tracklet, size: Size) -> bool:
 
     Half a person has neither the size nor the colours of the whole.
     """
+    if not (before.is_individual or after.is_individual):
+        return False
     ends = (
         boxes.padded(rect, _SCRAP_REACH_HEIGHTS * boxes.height(rect)) for rect in (before.rect, after.sightings[0].rect)
     )
@@ -113,10 +121,10 @@ def _is_edge_scrap(before: Tracklet, after: Tracklet, size: Size) -> bool:
     )
 
 
-def _surprise(leaving: Motion, entering: Motion, gap_s: float, height: float) -> float:
+def _surprise(leaving: _End, entering: _End, gap_s: float, height: float) -> float:
     """Return how far each end is from where the other was heading, squared, in units of the usual error."""
-    way = entering[0] - leaving[0]
-    miss = sum(math.hypot(*(way - velocity * gap_s)) for _, velocity in (leaving, entering)) / 2
+    way = entering.centre[0] - leaving.centre[0], entering.centre[1] - leaving.centre[1]
+    miss = sum(math.dist(way, (dx * gap_s, dy * gap_s)) for dx, dy in (leaving.velocity, entering.velocity)) / 2
     return (miss / height / (_MISS_HEIGHTS + _MISS_HEIGHTS_PER_S * gap_s)) ** 2
 
 
@@ -149,7 +157,7 @@ def _ways_through_groups(start: Tracklet, alone: set[Tracklet]) -> dict[Tracklet
     return {tracklet: via for tracklet, via in ways.items() if tracklet in alone}
 
 
-def _motion(tracklet: Tracklet, end: int) -> Motion:
+def _end(tracklet: Tracklet, end: int) -> _End:
     """Fit place and velocity at a tracklet's first (0) or last (-1) sighting, whose own box is often only a part."""
     count = max(2, sum(abs(time_s - tracklet.times_s[end]) <= _GLANCE_S for time_s in tracklet.times_s))
     near = slice(-count, None) if end else slice(count)
@@ -159,9 +167,11 @@ def _motion(tracklet: Tracklet, end: int) -> Motion:
     weights /= weights.sum()
     mean_s, mean = weights @ times_s, weights @ centres
     velocity = (weights * (times_s - mean_s)) @ centres / (weights @ (times_s - mean_s) ** 2 + 1e-3)
-    return mean - velocity * mean_s, velocity
+    outermost = tracklet.sightings[-_HEIGHT_SIGHTINGS:] if end else tracklet.sightings[:_HEIGHT_SIGHTINGS]
+    height = max(boxes.stature(sighting.rect) for sighting in outermost)
+    return _End((mean - velocity * mean_s).tolist(), velocity.tolist(), height)
 
 
-def _heads_out(rect: Rect, velocity: NDArray[np.float64], size: Size) -> bool:
-    outward = np.concatenate([-velocity, velocity])
+def _heads_out(rect: Rect, velocity: list[float], size: Size) -> bool:
+    outward = -velocity[0], -velocity[1], *velocity
     return any(outward[side] > _OUTWARD_HEIGHTS_PER_S * boxes.height(rect) for side in boxes.edges_touched(rect, size))
