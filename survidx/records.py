@@ -87,7 +87,8 @@ class Recording:
     unreadable: str = ""  # the cause and the remedy
     lost_runs: int = 0  # in which it crashed or hung a worker
     first_mtime_ns: int | None = None  # the date that tells its time, where it has since been copied or touched
-    middle: str = ""  # a hash of some of its bytes, where only its date tells its time
+    middle: str = ""  # a hash of some of its bytes, which tells whether it still holds them once it has changed
+    grown_from: str = ""  # an earlier version, since which its recorder has only added to it
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,6 +172,16 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
+class Bookmark:
+    """The analysis of a stretch up to `until_s` on its axis, from which it goes on when its footage has grown."""
+
+    until_s: float
+    state: bytes
+    losses: tuple[Loss, ...] = ()
+    footage: str = ""  # a digest of what was read until then, and how
+
+
+@dataclass(frozen=True, slots=True)
 class Stretch:
     """The unit of work: up to some minutes of one camera's unbroken footage.
 
@@ -181,6 +192,8 @@ class Stretch:
     motion: MotionSettings = MotionSettings()
     thorough: bool = False
     detector: DetectorChoice | None = None
+    bookmark: Bookmark | None = None  # to go on from
+    mark_s: float | None = None  # where to leave the next one
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,6 +217,7 @@ class Extraction:
     losses: tuple[Loss, ...] = ()
     skimmed_s: float = 0.0  # how much was judged empty from its keyframes alone
     backdrop_jpeg: bytes = b""  # the empty scene, small
+    bookmark: Bookmark | None = None
 
 
 class Rows(Protocol):

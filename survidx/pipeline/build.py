@@ -18,6 +18,7 @@ from survidx.pipeline.catalogue.fold import Folding
 from survidx.pipeline.catalogue.tracks import segment_opener
 from survidx.pipeline.digest import digest, without_defaults
 from survidx.pipeline.extract.dispatch import Extractor
+from survidx.pipeline.extract.resuming import Resuming
 from survidx.pipeline.features import prepare_features
 from survidx.pipeline.prune import prune, sweep
 from survidx.pipeline.publish import (
@@ -37,6 +38,7 @@ from survidx.pipeline.split import with_splits
 from survidx.pipeline.workers.pool import Workers, local_workers
 from survidx.records import REDOING, DetectorChoice, FeaturesChoice, OnProgress, Progress, Recording, Source
 from survidx.settings import Settings
+from survidx.store.bookmarks import KEPT_S, StoredBookmarks
 from survidx.store.corrections import corrected, log_corrections
 from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder
@@ -75,6 +77,7 @@ class Build:
         self.source_faults = [fault for fault in self._published_faults if fault.kind in ("missing", "unlisted")]
         self.told_faults = previous.told_faults() if previous is not None else set()
         self.extracted_s = 0.0
+        self._bookmarks = StoredBookmarks(folder)
         self._must_publish = False
         self._scheduler: str | None = None
         self._vouches_for_feedback = previous.about if previous is not None else None
@@ -214,7 +217,6 @@ class Build:
         def on_segment(stretches: list[StoredStretch]) -> None:
             nonlocal due_s
             self._stretches()[:0] = stretches
-            self.extracted_s += sum(stretch.head.slots[-1].end_s for stretch in stretches)
             if (now_s := time.monotonic()) >= due_s and stretches[-1].head.key != todo[-1].head.key:
                 self.publish(workers=None if workers.is_local else workers)  # local ones have a queue of stretches
                 took_s = time.monotonic() - now_s
@@ -242,8 +244,12 @@ class Build:
             if again_s := redone_s(todo, current):
                 self._on_progress(Progress(REDOING, 0, again_s))
             note = Arrivals(self.folder, current, self.placed).note
-            extractor = Extractor(self.folder, self.placed, workers, timeout_s, self._on_progress, detector, note)
+            resuming = Resuming(self._bookmarks, current, self.placed)
+            extractor = Extractor(
+                self.folder, self.placed, workers, timeout_s, self._on_progress, resuming, detector, note
+            )
             extractor.run(todo, on_segment)
+            self.extracted_s += extractor.extracted_s
             unread.update(extractor.put_off)
             causes = {self.placed[id_].recording.path: cause for id_, cause in extractor.put_off.items() if cause}
             self.source_faults += [put_off(path, cause) for path, cause in causes.items()]
@@ -259,6 +265,7 @@ class Build:
         current = with_splits(self.folder, standing(stored, placed), feedback.splits(), placed)
         kept, expired = self._retention.applied(current, placed)
         forgotten, sequels = AnchorFinder(kept, segment_opener(self.folder)).forgotten_tracks(feedback.forgotten())
+        self._bookmarks.clear(-math.inf if forgotten else KEPT_S)  # they hold crops too
         if sequels:
             with self.folder.appending():
                 self._feedback().forget(sequels)

@@ -8,13 +8,14 @@ from functools import partial
 
 from survidx.errors import SurvidxError, UnreadableFileError
 from survidx.pipeline.digest import unused_digest
+from survidx.pipeline.extract.resuming import Resuming
 from survidx.pipeline.scan.listing import probe_call, was_deleted
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.stretches import Planned
 from survidx.pipeline.workers.child import OnShare, WorkerLostError
 from survidx.pipeline.workers.pool import Call, Workers, usable_cores
 from survidx.pipeline.workers.tasks import extract_crops, extract_video
-from survidx.records import DetectorChoice, Extraction, OnProgress, Part, Probe, Progress, Recording, Stretch
+from survidx.records import Bookmark, DetectorChoice, Extraction, OnProgress, Part, Probe, Progress, Recording, Stretch
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Damage, Slot, StoredStretch, TrackHead, WholeStretch, write_segment
 from survidx.trouble import MachineTroubleError
@@ -36,11 +37,13 @@ class Extractor:
     workers: Workers
     timeout_s: float
     on_progress: OnProgress
+    resuming: Resuming
     detector: DetectorChoice | None = None
     before_storing: Callable[[Sequence[WholeStretch]], None] = lambda _: None
     lost_workers: dict[str, WorkerLostError] = field(default_factory=dict)  # by recording id
     # By recording id, why the machine could not read it; empty where the recorder has only made room.
     put_off: dict[str, str] = field(default_factory=dict)
+    extracted_s: float = 0.0
 
     def run(self, todo: Sequence[Planned], on_segment: Callable[[list[StoredStretch]], None]) -> None:
         """Extract the stretches and write them to segments, calling `on_segment` after each.
@@ -80,7 +83,8 @@ class Extractor:
             cores = min(self.workers.slots, usable_cores())
             self.detector = replace(self.detector, threads=max(1, cores // len(todo)))
         meter = _Meter([max(SMALLEST_WORK_S, planned.footage_s) for planned in todo], self.on_progress)
-        calls = ((self._call(p, p.head.slots, threads), meter.of(number)) for number, p in enumerate(todo))
+        marks = [(self.resuming.bookmark(planned), self.resuming.mark_s(planned)) for planned in todo]
+        calls = ((self._call(p, p.head.slots, threads, *marks[n]), meter.of(n)) for n, p in enumerate(todo))
         for number, (planned, outcome) in enumerate(zip(todo, self.workers.run(calls), strict=True)):
             meter.of(number)(1.0)
             if isinstance(outcome, WorkerLostError):
@@ -88,6 +92,9 @@ class Extractor:
             elif isinstance(outcome, UnreadableFileError):
                 self._put_off(planned, outcome)
             elif not any(self._is_overwritten(slot) for slot in planned.head.own_slots):
+                resumed, _ = marks[number]
+                self.extracted_s += planned.footage_s - max(resumed.until_s if resumed else 0, 0)
+                self.resuming.keep(planned, outcome.bookmark)
                 yield self._whole(planned, outcome)
 
     def _put_off(self, planned: Planned, error: UnreadableFileError) -> None:
@@ -123,11 +130,19 @@ class Extractor:
         (now,) = self.workers.run([(probe_call(recording, self.timeout_s), lambda _: None)])
         return not isinstance(now, Probe) or now.opening != recording.probe.opening
 
-    def _call(self, planned: Planned, slots: Sequence[Slot], threads: int) -> Call:
+    def _call(
+        self,
+        planned: Planned,
+        slots: Sequence[Slot],
+        threads: int,
+        bookmark: Bookmark | None = None,
+        mark_s: float | None = None,
+    ) -> Call:
         """The worker's call that extracts these slots."""
         files = [self.placed[slot.recording_id] for slot in slots]
         parts = (Part(f.recording.path, f.recording.probe, *slot[1:]) for f, slot in zip(files, slots, strict=True))
-        stretch = Stretch(tuple(parts), files[-1].motion, planned.thorough, self.detector)
+        stretch = Stretch(tuple(parts), files[-1].motion, planned.thorough, self.detector, bookmark, mark_s)
+        threads = 1 if bookmark else threads  # a file's ragged end is damage, after which threads must start again
         return Call(extract_crops if files[0].recording.is_crops else extract_video, (stretch, threads), self.timeout_s)
 
     def _blame(self, planned: Planned, error: WorkerLostError) -> None:

@@ -21,7 +21,7 @@ _KEYFRAME_REACH_S = 2.1
 def sample_scene(footage: Footage, from_s: float, size: Size, progress: OnShare) -> list[Image]:
     """Return pictures spread over the time after `from_s`, up to where the camera turns. None if none decodes."""
     while from_s < footage.end_s:
-        to_s = min(from_s + _SPAN_S, footage.end_s)
+        footage.sampled_to_s, to_s = from_s + _SPAN_S, min(from_s + _SPAN_S, footage.end_s)
         samples, turned_s = _sample(footage, from_s, to_s, size, progress)
         if turned_s is not None and len(samples) < _MIN_KEYFRAMES:
             samples, _ = _sample(footage, from_s, turned_s, size, progress)

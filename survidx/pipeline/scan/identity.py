@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from survidx.media.growth import middle_of, still_holds
+from survidx.media.growth import has_only_grown, middle_of, still_holds
 from survidx.pipeline.digest import unused_digest
 from survidx.pipeline.scan.placing import stamp_of
 from survidx.pipeline.workers.tasks import crop_images
@@ -32,7 +32,7 @@ def identify(
                 return successor
         return new
 
-    sampled = (_sampled(new, settings) for new in fresh)
+    sampled = (r if r.is_crops or r.unreadable else replace(r, middle=middle_of(r.path, r.size_bytes)) for r in fresh)
     present = [*unchanged, *(heir(new, [gone_from.get((new.path, new.probe.opening))]) for new in sampled)]
     homeless = {recording.probe.opening for recording in present if recording.copy_of or not recording.id}
     gone_with = defaultdict(list)
@@ -65,17 +65,14 @@ def _known_time(recording: Recording, settings: Settings) -> Stamp | None:
     return stamp if stamp and stamp.source != "file-date" else None
 
 
-def _sampled(new: Recording, settings: Settings) -> Recording:
-    needs_sample = not (new.is_crops or new.unreadable or _known_time(new, settings))
-    return replace(new, middle=middle_of(new.path, new.size_bytes)) if needs_sample else new
-
-
 def _succeeding(old: Recording, new: Recording, settings: Settings) -> Recording | None:
     """`new` as the successor of `old`, whose first picture it has. None if it is other footage all the same."""
     is_same = old.version == new.version or (old.sha256 and old.sha256 == new.sha256)
     successor = replace(new, id=old.id, version=old.version if is_same else new.version, copy_of="")
     if new.is_crops:
         return successor
+    if is_same or has_only_grown(old, new):
+        successor = replace(successor, grown_from=old.grown_from or ("" if is_same else old.version))
     if (before := _known_time(old, settings)) and (after := _known_time(new, settings)):
         # Some containers are stamped anew when they are closed.
         restamped_s = new.probe.duration_s if new.probe.duration_s > old.probe.duration_s + 1 else 0

@@ -13,13 +13,15 @@ from typing import NamedTuple
 from survidx.pipeline.digest import digest, without_defaults
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.spans import BACK_TO_BACK_S, merged
-from survidx.records import MotionSettings, Probe, Source
+from survidx.records import MotionSettings, Probe, Recording, Source
 from survidx.store.segments import Slot, StoredStretch, StretchHead
+from survidx.version import VERSION
 
 EXTRACTION_VERSION = 2  # raise it when the same footage would give other clips: all that still exists is redone
 WINDOW_S = 600.0
 LEAD_IN_S = 45.0  # long enough to have seen the arrival of somebody who stands for half a minute
 SHORTEST_CUT_S = 30.0  # a file is not cut nearer than this to its ends, which would cost a lead-in for nothing
+UNSETTLED_S = 5.0  # at the end of a file that is being written, pictures may be missing or half there
 _ALWAYS_IN_KEY = "ignore", "min_height", "sensitivity"  # as release 1.0.0 wrote them; never add to these
 
 
@@ -30,6 +32,8 @@ class Planned:
     head: StretchHead  # its key and slots
     thorough: bool
     end_utc_s: float
+    # If more footage may follow: how much of it is sure to stay its own when that comes.
+    settled_s: float | None = None
 
     @property
     def footage_s(self) -> float:
@@ -115,8 +119,16 @@ def plan(
             source = source_at[own[0].file.recording.root]
             if is_wanted(own[0].file.start_utc_s + own[0].from_s, own[-1].file.start_utc_s + own[-1].to_s, source):
                 lead_in = _lead_in(cuts, first, own[0].from_s)
-                planned.append(_planned(lead_in, own, source.thorough, "" if source.crops else detector))
+                stretch = _planned(lead_in, own, source.thorough, "" if source.crops else detector)
+                is_last = first + len(own) == len(cuts)
+                planned.append(replace(stretch, settled_s=_settled_s(stretch, own[-1])) if is_last else stretch)
     return sorted(planned, key=lambda stretch: 0 if math.isnan(stretch.end_utc_s) else -stretch.end_utc_s)
+
+
+def _settled_s(stretch: Planned, last: _Cut) -> float:
+    """As `Planned.settled_s`. Near its window's end, a file that grows may go over to the next stretch."""
+    past_s = _clock_s(last.file) + last.to_s - ((last.window + 1) * WINDOW_S - SHORTEST_CUT_S)
+    return stretch.footage_s - max(past_s, 0) - UNSETTLED_S
 
 
 def _cuts(file: Placed) -> list[_Cut]:
@@ -158,13 +170,36 @@ def _planned(lead_in: Sequence[Slot], own: Sequence[_Cut], thorough: bool, detec
     for cut in own:
         slots.append(Slot(cut.file.recording.id, cut.from_s, cut.to_s, at_s))
         at_s = slots[-1].end_s
-    footage = [(cut.file.recording.id, cut.file.recording.version, cut.from_s, cut.to_s) for cut in own]
+    footage = [(cut.file.recording.id, _version(cut), cut.from_s, cut.to_s) for cut in own]
     probes = (cut.file.recording.probe for cut in own)
     readings = [(probe.track, probe.timeline) for probe in probes if _is_read_anew(probe)]
     extras = filter(None, [detector, readings])
     key = digest(EXTRACTION_VERSION, _motion_key(own[0].file.motion), thorough, footage, *extras)
     head = StretchHead(key, tuple(slots), detector=detector, is_retimed=bool(readings))
     return Planned(head, thorough, own[-1].file.start_utc_s + own[-1].to_s)
+
+
+def _version(cut: _Cut) -> str:
+    """The version of its file that a cut depends on. What the recorder adds changes only the last cut."""
+    recording = cut.file.recording
+    return (cut.to_s < recording.probe.duration_s and recording.grown_from) or recording.version
+
+
+def footage_until(stretch: Planned, until_s: float, placed: Mapping[str, Placed]) -> str:
+    """A digest of all that a stretch's analysis depends on up to a moment. It stays the same as the footage grows."""
+    slots = [slot for slot in stretch.head.slots if slot.at_s <= until_s]
+    read = [(*slot[:2], slot.at_s, _reading(placed[slot.recording_id].recording)) for slot in slots]
+    motion = placed[stretch.head.slots[-1].recording_id].motion
+    is_pace_known = not any(placed[slot.recording_id].recording.probe.guessed_s for slot in stretch.head.slots)
+    how = VERSION, EXTRACTION_VERSION, motion, stretch.thorough, stretch.head.detector, stretch.head.generation
+    return digest(how, is_pace_known, read)
+
+
+def _reading(recording: Recording) -> tuple[object, ...]:
+    """What decides which picture a file shows at which time."""
+    probe = recording.probe
+    timing = probe.origin_s, probe.frame_s if probe.rate_is_guessed else 0, probe.track, probe.timeline
+    return recording.path, recording.grown_from or recording.version, *timing
 
 
 def _is_read_anew(probe: Probe) -> bool:
