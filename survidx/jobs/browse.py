@@ -70,7 +70,8 @@ def overview(*, index: PathLike | None = None) -> Overview:
     if not folder.has_published():
         return Overview(index=str(folder.path), edition=None, warnings=warnings, watcher=watcher)
     # Under a watcher, time alone brings warnings: no file changes when all cameras fall silent.
-    changes = version_of(folder.runs_file), warnings, watcher and time.time() // 60
+    minute = watcher and time.time() // 60
+    changes = *map(version_of, (folder.runs_file, *folder.alerting_files)), warnings, minute
     return replace(_overview(folder, version_of(folder.index_file), changes), watcher=watcher)
 
 

@@ -7,6 +7,7 @@ from starlette.responses import Response
 import survidx
 from survidx.errors import UsageError
 from survidx.jobs import browse
+from survidx.jobs.inbox import tally
 from survidx.jobs.play import LONGEST_S, lead_s_of, missing_from
 from survidx.render.text import to_json
 from survidx.web.messages import (
@@ -26,7 +27,8 @@ MAX_LISTED = 1000
 
 
 def overview(request: Request) -> Response:
-    return as_json(browse.overview(index=index_of(request)))
+    seen, index = number_in(request, "seen", 0, 0, 10**9), index_of(request)
+    return as_json({**vars(browse.overview(index=index)), "alerts": tally(seen, index=index)})
 
 
 def timeline(request: Request) -> Response:

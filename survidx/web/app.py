@@ -14,12 +14,12 @@ from starlette.types import ASGIApp
 from survidx.errors import DamagedIndexError, SurvidxError, UsageError, in_one_line
 from survidx.render.text import disk_failure
 from survidx.trouble import OUT_OF_MEMORY, is_out_of_memory
-from survidx.web import api, areas, footage, pictures
+from survidx.web import api, areas, footage, lookouts, pictures
 from survidx.web.guard import Guard
 from survidx.web.messages import as_json
 
 STATIC = Path(__file__).with_name("static")
-VIEWS = ("/", "/area", "/picture", "/moment", "/search", "/browse", "/people", "/lessons")
+VIEWS = ("/", "/area", "/picture", "/moment", "/search", "/browse", "/people", "/lessons", "/alerts")
 # Named here, since some systems call JavaScript plain text, which a browser then will not run.
 MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
@@ -56,6 +56,12 @@ def make_app(index: str, names: Collection[str], token: str | None) -> ASGIApp:
         Route("/api/lessons", api.lessons),
         Route("/api/lessons", api.teach, methods=["POST"]),
         Route("/api/lessons/{number:int}", api.undo, methods=["DELETE"]),
+        Route("/api/lookouts", lookouts.listed),
+        Route("/api/lookouts", lookouts.add, methods=["POST"]),
+        Route("/api/lookouts", lookouts.remove, methods=["DELETE"]),
+        Route("/api/lookouts/picture", lookouts.picture),
+        Route("/api/alerts", lookouts.alerts),
+        Route("/api/alerts/{number:int}", lookouts.answer, methods=["POST"]),
         Route("/api/export", footage.ExportRoute(), methods=["POST"]),
     ]
     failures = (SurvidxError, HTTPException, ClientDisconnect, OSError, Exception)

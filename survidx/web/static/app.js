@@ -1,15 +1,15 @@
 // Draw the view that the address names, and keep up with the index.
 
 import { go, here } from "./address.js";
-import { get } from "./api.js";
 import { button, fill, heading, note } from "./dom.js";
 import "./keys.js";
-import { offerNews, showNoAnswer, showWatcher } from "./news.js";
+import { getOverview, isDueUnasked, offerNews, showNoAnswer, showTitle, showWaiting, showWatcher } from "./news.js";
 import { notify, placeNotices } from "./notices.js";
 import { syncPlayer } from "./player.js";
 import { drawSelection } from "./selection.js";
 import { state } from "./state.js";
 import { counted, fullDay, minute } from "./text.js";
+import { alertsView } from "./view-alerts.js";
 import { areaView } from "./view-area.js";
 import { browseView } from "./view-browse.js";
 import { lessonsView } from "./view-lessons.js";
@@ -29,8 +29,10 @@ const VIEWS = {
   "/browse": browseView,
   "/people": peopleView,
   "/lessons": lessonsView,
+  "/alerts": alertsView,
 };
 const WATCH_MS = 4000;
+const IN_USE = "dialog[open], main[aria-busy], main .frame";
 
 const main = document.querySelector("main");
 let shown; // the overview of the index that is on show
@@ -62,7 +64,7 @@ async function draw(focusKey) {
   drawn = next;
   fill(main, nodes);
   main.removeAttribute("aria-busy");
-  document.title = `${main.querySelector("h1").textContent} · survidx`;
+  showTitle();
   markCurrentView();
   drawSelection();
   const again =
@@ -85,7 +87,7 @@ function subjectOf({ address }) {
 }
 
 async function nodesOfView() {
-  const overview = await get("overview");
+  const overview = await getOverview();
   shown = overview;
   showHoldings(overview);
   return overview.edition === null ? noIndexView(overview) : VIEWS[location.pathname](overview);
@@ -97,6 +99,7 @@ function showHoldings(overview) {
   fill(document.querySelector("#holdings"), edition !== null && holdings);
   showWarnings(warnings);
   showWatcher(watcher);
+  showWaiting(overview.alerts);
   offerNews(shown ?? overview, overview);
 }
 
@@ -107,16 +110,16 @@ function markCurrentView() {
 }
 
 async function watchIndex() {
-  const overview = document.hidden ? null : await get("overview").catch(showNoAnswer);
+  const overview = await getOverview().catch(showNoAnswer);
   if (overview) {
     showHoldings(overview);
-    const isInUse = state.writes || document.querySelector("dialog[open], main[aria-busy], main .frame");
+    const isBarred = document.hidden || state.writes || document.querySelector(IN_USE);
     // A watcher publishes all day. Only where clips have gone must the view follow at once.
     const isRoutine = overview.watcher && shown?.edition && overview.clips >= shown.clips;
-    if (overview.edition !== shown?.edition && !isRoutine && !isInUse) {
+    if (overview.edition !== shown?.edition && !isRoutine && !isBarred) {
       if (shown?.edition) notify("The index has been updated.");
       draw();
-    }
+    } else if (shown && isDueUnasked(shown, overview) && !isBarred) draw();
   }
   setTimeout(watchIndex, WATCH_MS);
 }

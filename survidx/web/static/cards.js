@@ -20,6 +20,7 @@ export function flags(clip) {
     clip.start && !clip.has_video && ["no video", "The video is gone; its stored pictures remain."],
     clip.label === "group" && ["group", "People who could not be told apart. It is never a likely match."],
     clip.kind !== "person" && [clip.label ?? "not a person", "It does not look like a person."],
+    ...(clip.remarks ?? []),
   ].filter(Boolean);
   return (
     remarks.length > 0 &&
@@ -47,10 +48,13 @@ export const findAction = (clip) => ({
   run: () => findPerson([clip]),
 });
 
-/** The player reads `shown` off the element, and steps through the cards in the page's order. */
-export function card(clip, { badge, actions = [findAction(clip)] } = {}) {
+/**
+ * The player reads `shown` off the element, and steps through the cards in the page's order. Where a clip may have
+ * several cards, each has a `key`: the clip's id, a ~ and more. `inset` is the address of a picture to compare with.
+ */
+export function card(clip, { badge, actions = [findAction(clip)], key = clip.id, title, inset } = {}) {
   const when = clip.start ? `${day(clip.start)} ${timeOf(clip)}` : fileName(clip.video);
-  const name = `${clip.camera}, ${when}`;
+  const name = `${title ? `${title}, ` : ""}${clip.camera}, ${when}`;
   const onchange = (event) => select(clip, event.target.checked);
   const tick = el("input", {
     type: "checkbox",
@@ -61,10 +65,11 @@ export function card(clip, { badge, actions = [findAction(clip)] } = {}) {
   tick.dataset.press = "x";
   const node = el(
     "article",
-    { class: `card ${badge?.kind ?? ""}`, "data-id": clip.id },
+    { class: `card ${badge?.kind ?? ""}`, "data-id": key },
     button(
-      { class: "shot", "aria-label": `Play ${name}`, "data-key": clip.id, onclick: () => go(here({ play: clip.id })) },
+      { class: "shot", "aria-label": `Play ${name}`, "data-key": key, onclick: () => go(here({ play: key })) },
       el("img", { src: cropUrl(clip.id), alt: "", loading: "lazy" }),
+      inset && el("img", { class: "inset", src: inset, alt: "", title: "Who is looked out for" }),
       clip.has_video && el("span", { class: "length" }, icon("play"), length(clip.duration_s)),
     ),
     el("label", { class: "tick" }, tick),
@@ -72,13 +77,14 @@ export function card(clip, { badge, actions = [findAction(clip)] } = {}) {
       "div",
       { class: "caption" },
       badgeOf(badge),
+      title && el("bdi", { class: "title", title }, title),
       el("bdi", { class: "camera", title: clip.camera }, clip.camera),
       el("span", { class: "when" }, when),
       flags(clip),
     ),
     el("div", { class: "actions" }, actions.map(actionButton)),
   );
-  return Object.assign(node, { shown: { clip, badge, actions } });
+  return Object.assign(node, { shown: { clip, badge, actions, title } });
 }
 
 export const grid = (cards) => el("div", { class: "grid" }, cards);

@@ -36,7 +36,13 @@ function timeField(label, name, placeholder) {
   return field(label, el("input", { value, placeholder, onchange, "data-key": name, autocomplete: "off", size: 17 }));
 }
 
-const LABELS = { person: "Single people", group: "Groups", vehicle: "Vehicles", bicycle: "Bicycles", animal: "Animals" };
+export const LABELS = {
+  person: "Single people",
+  group: "Groups",
+  vehicle: "Vehicles",
+  bicycle: "Bicycles",
+  animal: "Animals",
+};
 
 /** Offers the labels that the index holds, where there is more to choose from than single people. */
 function labelField(held) {

@@ -70,7 +70,7 @@ async function videoAt(path, wanted, instead) {
 }
 
 async function loadClip(wanted) {
-  const clip = (wanted.clip = await get(`clips/${encodeURIComponent(wanted.id)}`));
+  const clip = (wanted.clip = await get(`clips/${encodeURIComponent(wanted.id.split("~")[0])}`));
   if (wanted === playing && !cardOf(wanted.id)) drawFrame();
   const crops = (why) => [
     el(
@@ -144,7 +144,7 @@ function drawMoment() {
 }
 
 function drawClip() {
-  const { clip = playing.clip, badge, actions = [] } = cardOf(playing.id)?.shown ?? {};
+  const { clip = playing.clip, badge, actions = [], title } = cardOf(playing.id)?.shown ?? {};
   const [before, after] = neighbours(playing.id);
   const when =
     clip?.start && `${fullDay(clip.start)}, ${timeOf(clip)} (${offset(clip.start)}) · ${length(clip.duration_s)}`;
@@ -153,7 +153,7 @@ function drawClip() {
     el(
       "div",
       {},
-      el("h2", {}, el("bdi", {}, clip?.camera), badgeOf(badge)),
+      el("h2", {}, title && [el("bdi", {}, title), " · "], el("bdi", {}, clip?.camera), badgeOf(badge)),
       el("p", { class: "muted" }, when),
       clip && flags(clip),
     ),

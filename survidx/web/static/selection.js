@@ -30,7 +30,7 @@ function find() {
 
 const markAsOne = stepping(async () => {
   // Ticks from other views may have been gathered for another reason, so show them first.
-  const shown = new Set([...document.querySelectorAll("main .card")].map((node) => node.dataset.id));
+  const shown = new Set([...document.querySelectorAll("main .card")].map((node) => node.shown.clip.id));
   if ([...selected.keys()].some((id) => !shown.has(id))) return sortIntoPeople([...selected.values()], clear);
   await teachClips([[...selected.values()]], (stored) => `Marked ${stored.flat().length} clips as one person.`);
   clear();
@@ -40,7 +40,7 @@ const markAsOne = stepping(async () => {
 export function drawSelection() {
   const clips = [...selected.values()];
   for (const node of document.querySelectorAll(".card"))
-    node.querySelector(".tick input").checked = isSelected(node.dataset.id);
+    node.querySelector(".tick input").checked = isSelected(node.shown.clip.id);
   const offer = document.querySelector("main .heading")?.tickAction?.(clips);
   const accept = stepping(() => offer.run().then(clear));
   bar.hidden = !clips.length;

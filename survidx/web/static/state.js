@@ -10,7 +10,7 @@ export const [SUBJECT, MARKS] = [
 ];
 
 export const state = {
-  steps: [], // that can be undone, oldest first: { id, told, search, pick, added, removed }
+  steps: [], // that can be undone, oldest first: { id, told, search, pick, added, removed, verdict }
   undone: new Set(), // ids of steps
   ticked: new Map(), // clips by id
   writes: 0, // changes to the lessons that are under way or waiting

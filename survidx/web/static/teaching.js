@@ -1,5 +1,5 @@
-// Every change to lessons and marks is a step. Steps happen one at a time, whole or not at all, and are undone in
-// reverse order.
+// Every change to lessons, marks and alerts' verdicts is a step. Steps happen one at a time, whole or not at all, and
+// are undone in reverse order.
 
 import { here, redraw } from "./address.js";
 import { get, post, request } from "./api.js";
@@ -41,11 +41,14 @@ async function store(lesson) {
 /** Resolves to the notes of the server on what waits for the next run. */
 const remove = async ({ number }) => (await (await request(`lessons/${number}`, { method: "DELETE" })).json()).notes;
 
+const answer = (number, verdict) => post(`alerts/${number}`, { verdict });
+
 /**
  * Take one step: take back the `removed` lessons, store those `added`, and make `changes` to the address.
  * `told` is the notice, or makes it of the stored lessons. `pick` is the clip that stands for the person in them.
+ * A `verdict` is an alert's `number`, and what is said of it: `from` before, and `to` now. The server teaches that.
  */
-export async function takeStep(told, { added = [], removed = [], changes = {}, isNewEntry, pick, focusKey }) {
+export async function takeStep(told, { added = [], removed = [], verdict, changes = {}, isNewEntry, pick, focusKey }) {
   const [step, before] = [{ id: newId(), search: currentSearch().id, pick, added: [], removed: [] }, searchIn()];
   const notes = new Set();
   try {
@@ -58,6 +61,8 @@ export async function takeStep(told, { added = [], removed = [], changes = {}, i
       step.added.push(lesson);
       for (const text of lesson.notes) notes.add(text);
     }
+    if (verdict) await answer(verdict.number, verdict.to);
+    step.verdict = verdict;
   } catch (error) {
     // What cannot be put right now is left as a step, for Undo.
     if (step.added.length || step.removed.length)
@@ -74,6 +79,7 @@ export async function takeStep(told, { added = [], removed = [], changes = {}, i
 
 /** It goes by what the server holds and strikes off what is done, so it can be tried again after a failure. */
 async function reverse(step) {
+  if (step.verdict) await answer(step.verdict.number, step.verdict.from);
   const standing = new Set((await get("lessons")).lessons.map(({ number }) => number));
   const notes = new Set();
   for (const lesson of step.added)

@@ -6,6 +6,7 @@ const OPTION_NAMES = {
   "--until": "To",
   "--camera": "a camera",
   "--min-stay": "Stayed at least",
+  "--kind person": "“People only”",
   "--kind": "People only",
   "--label": "Show",
   "--at ": "",
@@ -14,6 +15,7 @@ const OPTION_NAMES = {
   "the next `survidx reindex`": "the next reindex",
   "with `survidx teach --undo`": "under Taught",
   "; `survidx clips` lists them": "; it may have been forgotten since",
+  "; `survidx alerts` lists them": "; its lookout may have been removed",
   "`survidx status` shows the gaps": "the timeline shows the gaps",
 };
 

@@ -5,6 +5,7 @@ import { get } from "./api.js";
 import { card, grid } from "./cards.js";
 import { el, emptyState, heading, note } from "./dom.js";
 import { clearButton, filterPanel, isFiltered } from "./filters.js";
+import { filterBell } from "./lookouts.js";
 import { counted, fullDay } from "./text.js";
 
 const PER_PAGE = 56;
@@ -36,14 +37,15 @@ export function noClips() {
   return emptyState("No clips here", el("p", {}, whyNone()), clearButton());
 }
 
-function byDay(clips) {
+export function byDay(cards) {
   const days = [];
-  for (const clip of clips) {
-    const title = clip.start ? fullDay(clip.start) : "Without a time";
+  for (const node of cards) {
+    const { start } = node.shown.clip;
+    const title = start ? fullDay(start) : "Without a time";
     if (days.at(-1)?.title !== title) days.push({ title, cards: [] });
-    days.at(-1).cards.push(card(clip));
+    days.at(-1).cards.push(node);
   }
-  return days.map(({ title, cards }) => [el("h2", {}, title), grid(cards)]);
+  return days.map((day) => [el("h2", {}, day.title), grid(day.cards)]);
 }
 
 export async function browseView(overview) {
@@ -72,9 +74,10 @@ export async function browseView(overview) {
         "Each is one person, group or thing, from appearing to leaving.",
       ),
       tabs,
+      filterBell(overview),
     ),
     panel,
-    page.total ? byDay(page.clips) : noClips(),
+    page.total ? byDay(page.clips.map((clip) => card(clip))) : noClips(),
     pager(page.total, PER_PAGE),
   ];
 }

@@ -6,6 +6,7 @@ import { card, grid, growingGrid, timeOf } from "./cards.js";
 import { button, el, emptyState, heading, icon, isPhone, note, svg } from "./dom.js";
 import { downloadEvidence } from "./evidence.js";
 import { clearButton, filterPanel, isFiltered } from "./filters.js";
+import { personBell } from "./lookouts.js";
 import { counted, fullDay, length, seconds, sentence, span } from "./text.js";
 import { heldPicture, pictureGone } from "./upload.js";
 import { verdictActions } from "./verdicts.js";
@@ -37,7 +38,7 @@ async function find() {
   const open = answer.matches.filter((match) => !differentIds.has(match.id));
   const likely = open.filter((match) => match.likely);
   return {
-    picked,
+    known: [...picked, ...open.filter((match) => sameIds.has(match.id))],
     likely,
     ruledOut,
     sightings: [...picked, ...likely],
@@ -183,6 +184,7 @@ export async function searchView(overview) {
       { class: "bar" },
       portrait(picture),
       summary(found),
+      personBell(found.known, overview),
       found.sightings.length > 0 && tools(found, isRoute),
     );
     return [bar, words, panel, await results(found, isRoute)];
