@@ -46,7 +46,7 @@ def alerts(lookout: str | None = None, *, last: int | None = None, index: PathLi
     lookouts = read_lookouts(folder)
     lookouts = lookouts if lookout is None else [lookout_named(lookouts, lookout)]
     keys = {kept.key for kept in lookouts}
-    return _as_now(folder, lookouts, [a for a in read_alerts(folder).kept if a.lookout in keys][-(last or 0) :])
+    return as_now(folder, lookouts, [a for a in read_alerts(folder).kept if a.lookout in keys][-(last or 0) :])
 
 
 @reads_segments
@@ -72,7 +72,7 @@ def answer_alert(number: int, verdict: Verdict | None, *, index: PathLike | None
             lookout, alert = _store(opened.folder, lookouts, kept, *_taken_back(opened, lookout, alert))
         if verdict and row is not None and alert.verdict is None:
             lookout, alert = _store(opened.folder, lookouts, kept, *_taught(opened, lookout, alert, row, verdict))
-    return _as_now(opened.folder, [lookout], [alert])[0]
+    return as_now(opened.folder, [lookout], [alert])[0]
 
 
 def send_test_alert(*, index: PathLike | None = None) -> dict[str, str | None]:
@@ -126,7 +126,7 @@ def _store(
     return lookout, alert
 
 
-def _as_now(folder: IndexFolder, lookouts: Sequence[KeptLookout], kept: Sequence[KeptAlert]) -> list[Alert]:
+def as_now(folder: IndexFolder, lookouts: Sequence[KeptLookout], kept: Sequence[KeptAlert]) -> list[Alert]:
     """The alerts with their clips as the index has them now, which may be longer or have other ids."""
     if not kept:
         return []

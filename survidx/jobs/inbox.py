@@ -1,16 +1,16 @@
 """The alerts as the page wants them: counted every few seconds, and listed a page at a time."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
 
-from survidx.jobs.alerts import alerts
-from survidx.jobs.common.reading import version_of
+from survidx.jobs.alerts import as_now
+from survidx.jobs.common.reading import reads_segments, version_of
 from survidx.jobs.lookouts import lookout_named
 from survidx.records import PathLike
 from survidx.results import Alert
 from survidx.store.folder import IndexFolder
-from survidx.store.lookouts import read_alerts, read_lookouts
+from survidx.store.lookouts import KeptAlert, KeptLookout, read_alerts, read_lookouts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,42 +26,42 @@ class AlertPage:
     alerts: tuple[Alert, ...]
 
 
-class _Entry(NamedTuple):
-    number: int
-    lookout: str  # its key
-    is_of_person: bool
-    is_judged: bool
-
-
 def tally(seen: int = 0, *, index: PathLike | None = None) -> Tally:
     """How many alerts wait for somebody who has seen those up to number `seen`."""
-    entries = _entries(IndexFolder.at(index))
+    lookouts, kept = _newest_first(IndexFolder.at(index))
     return Tally(
-        newest=max((entry.number for entry in entries), default=0),
-        unjudged=sum(entry.is_of_person and not entry.is_judged for entry in entries),
-        unseen=sum(not entry.is_of_person and entry.number > seen for entry in entries),
+        newest=max((alert.number for alert in kept), default=0),
+        unjudged=len(_unjudged(lookouts, kept)),
+        unseen=sum(not lookouts[alert.lookout].is_of_person and alert.number > seen for alert in kept),
     )
 
 
+@reads_segments
 def page_of_alerts(
-    lookout: str | None = None, *, skip: int = 0, count: int, index: PathLike | None = None
+    lookout: str | None = None, *, unjudged: bool = False, skip: int = 0, count: int, index: PathLike | None = None
 ) -> AlertPage:
-    """Some of one lookout's alerts, or of all, newest first."""
+    """Some of one lookout's alerts, or of all. The last raised come first, and of those the last filmed."""
     folder = IndexFolder.at(index)
-    key = None if lookout is None else lookout_named(read_lookouts(folder), lookout).key
-    total = sum(key in (None, entry.lookout) for entry in _entries(folder))
-    return AlertPage(total=total, alerts=tuple(alerts(lookout, last=skip + count, index=index)[::-1][skip:]))
+    lookouts, kept = _newest_first(folder)
+    if lookout is not None:
+        key = lookout_named([*lookouts.values()], lookout).key
+        kept = [alert for alert in kept if alert.lookout == key]
+    kept = _unjudged(lookouts, kept) if unjudged else kept
+    return AlertPage(total=len(kept), alerts=tuple(as_now(folder, [*lookouts.values()], kept[skip : skip + count])))
 
 
-def _entries(folder: IndexFolder) -> list[_Entry]:
+def _unjudged(lookouts: dict[str, KeptLookout], kept: list[KeptAlert]) -> list[KeptAlert]:
+    return [alert for alert in kept if lookouts[alert.lookout].is_of_person and alert.verdict is None]
+
+
+def _newest_first(folder: IndexFolder) -> tuple[dict[str, KeptLookout], list[KeptAlert]]:
+    """The lookouts by key, and their alerts."""
     return _read(folder, version_of(folder.lookouts_file), version_of(folder.alerts_file))
 
 
 @lru_cache(maxsize=1)
-def _read(folder: IndexFolder, *_versions: str) -> list[_Entry]:
-    is_of_person = {lookout.key: lookout.is_of_person for lookout in read_lookouts(folder)}
-    return [
-        _Entry(alert.number, alert.lookout, is_of_person[alert.lookout], alert.verdict is not None)
-        for alert in read_alerts(folder).kept
-        if alert.lookout in is_of_person
-    ]
+def _read(folder: IndexFolder, *_versions: str) -> tuple[dict[str, KeptLookout], list[KeptAlert]]:
+    lookouts = {lookout.key: lookout for lookout in read_lookouts(folder)}
+    kept = [alert for alert in read_alerts(folder).kept if alert.lookout in lookouts]
+    kept.sort(key=lambda alert: (datetime.fromisoformat(alert.raised), alert.seen.start_utc_s or 0, alert.number))
+    return lookouts, kept[::-1]

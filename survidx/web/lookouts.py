@@ -47,8 +47,8 @@ def picture(request: Request) -> Response:
 
 def alerts(request: Request) -> Response:
     skip, count = number_in(request, "skip", 0, 0, 10**9), number_in(request, "count", 60, 1, MAX_LISTED)
-    lookout = request.query_params.get("lookout") or None
-    return as_json(page_of_alerts(lookout, skip=skip, count=count, index=index_of(request)))
+    lookout, unjudged = request.query_params.get("lookout") or None, bool(number_in(request, "unjudged", 0, 0, 1))
+    return as_json(page_of_alerts(lookout, unjudged=unjudged, skip=skip, count=count, index=index_of(request)))
 
 
 async def answer(request: Request) -> Response:

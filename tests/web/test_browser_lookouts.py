@@ -117,6 +117,14 @@ def test_alerts_come_in_and_are_judged_by_keyboard_and_undone(page, serve, own_s
         expect(second.locator(".badge")).to_contain_text(badge)
     assert (verdicts(own_samples), survidx.lessons(index=own_samples)) == ([None] * 3, [])
 
+    page.get_by_role("link", name="To judge").click()
+    expect(page.locator(".card .title")).to_have_text(["second", "first"])
+    page.locator(".shot").first.press("n")
+    expect(page.locator("h1")).to_have_text("1 to judge")
+    expect(page.locator(".shot")).to_be_focused()
+    page.get_by_role("link", name="All", exact=True).click()
+    expect(page.locator("h1")).to_have_text("3 alerts")
+
     count = 3 + len(arrive(own_samples, ids(own_samples)))
     page.clock.fast_forward(61_000)
     expect(page.locator(".card")).to_have_count(count)

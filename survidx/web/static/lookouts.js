@@ -44,7 +44,7 @@ function ask(title, content, submit, act) {
       else notify(error.message, { isError: true });
     }
     submit.disabled = false;
-    if (dialog.open) (dialog.querySelector("input") ?? submit).focus();
+    if (dialog.open) (dialog.querySelector("[autofocus]") ?? submit).focus();
   }
   const footer = el("footer", {}, button({ onclick: () => dialog.close() }, "Cancel"), submit);
   fill(dialog, form(onSubmit, {}, el("h2", {}, title), content, status, footer));
@@ -57,12 +57,13 @@ function askToAdd(title, subject, advice, { watcher }) {
   const words = filterWords({ ...Object.fromEntries(filters), cameras: filters.getAll("camera") });
   const tick = el("input", { type: "checkbox", checked: true });
   const placeholder = subject.size ? "red jacket" : "back door at night";
+  const naming = el("input", { name: "name", required: true, maxlength: 60, placeholder, autofocus: true });
   const content = [
     el("p", {}, advice),
     subject.size > 0 && words && el("label", { class: "choice" }, tick, el("span", {}, "Only ", el("bdi", {}, words))),
     !subject.size && el("p", {}, el("strong", {}, el("bdi", {}, sentence(words)))),
     only(params(), FILTERS).size > filters.size && el("p", { class: "muted" }, "From and To are left out."),
-    field("Name", el("input", { name: "name", required: true, maxlength: 60, placeholder, autocomplete: "off" })),
+    field("Name", naming),
     watcher?.state !== "watching" &&
       note("No watcher is running, so alerts wait for the next reindex. “survidx schedule --watch” starts one."),
   ];

@@ -1,6 +1,6 @@
 // What the lookouts have found, newest first, under the list of them.
 
-import { here, link, params } from "./address.js";
+import { changed, here, link, only, params } from "./address.js";
 import { get } from "./api.js";
 import { card, findAction, neighbours } from "./cards.js";
 import { button, el, emptyState, heading, icon, note } from "./dom.js";
@@ -11,6 +11,7 @@ import { counted, fullDay, sentence } from "./text.js";
 import { byDay, pageNumber, pager } from "./view-browse.js";
 
 const PER_PAGE = 56;
+const NARROWING = ["lookout", "unjudged"];
 const BADGES = { same: { kind: "same", text: "Confirmed" }, not: { kind: "different", text: "Ruled out" } };
 
 let isListOpen = false;
@@ -23,7 +24,8 @@ function verdictActions(alert) {
   const { number, lookout, verdict: from } = alert;
   function give(pressed, told) {
     const to = pressed === from ? null : pressed;
-    const next = (to && neighbours(keyOf(alert))[1]) || keyOf(alert);
+    const [before, after] = neighbours(keyOf(alert));
+    const next = params().has("unjudged") ? (after ?? before) : (to && after) || keyOf(alert); // there its card goes
     return takeStep(to ? told : "The mark is taken back.", {
       verdict: { number, from, to },
       changes: { play: params().has("play") && next },
@@ -99,25 +101,40 @@ const howToAdd = () =>
     " and press the bell there.",
   );
 
+function tabs(isToJudge) {
+  const tab = (label, unjudged, isOn) =>
+    el("a", { href: here({ unjudged, page: null }), "aria-current": isOn && "true", "data-key": label }, label);
+  return el("div", { class: "tabs" }, tab("All", null, !isToJudge), tab("To judge", 1, isToJudge));
+}
+
 export async function alertsView(overview) {
   const { lookouts } = await get("lookouts");
   if (!lookouts.length) return [heading("Alerts"), emptyState("No lookouts yet", howToAdd())];
   const chosen = params().get("lookout") ?? "";
   if (chosen && !lookouts.some(({ name }) => name === chosen)) return [{ instead: here({ lookout: null }) }];
-  const asked = new URLSearchParams({ lookout: chosen, count: PER_PAGE, skip: (pageNumber() - 1) * PER_PAGE });
+  const asked = changed(only(params(), NARROWING), { count: PER_PAGE, skip: (pageNumber() - 1) * PER_PAGE });
+  const isToJudge = params().has("unjudged");
   const { total, alerts } = await get("alerts", asked);
-  if (!chosen && pageNumber() === 1) markSeen(overview);
+  if (!chosen && !isToJudge && pageNumber() === 1) markSeen(overview);
   const named = new Map(lookouts.map((lookout) => [lookout.name, lookout]));
-  const title = [total ? counted(total, "alert") : "No alerts yet", chosen && [" for ", el("bdi", {}, chosen)]];
+  const held = isToJudge ? `${total || "Nothing"} to judge` : total ? counted(total, "alert") : "No alerts yet";
+  const title = [held, chosen && [" for ", el("bdi", {}, chosen)]];
+  const isMixed = isToJudge || (overview.alerts.unjudged > 0 && overview.alerts.unjudged < total);
   const lead =
     overview.watcher?.state === "watching"
       ? "Each is one visit: a lead, not an identification."
       : "No watcher is running, so new ones wait for the next reindex.";
   return [
-    el("div", { class: "bar" }, heading(title, lead), chosen && el("a", { href: "/alerts" }, "All alerts")),
-    lookoutList(lookouts, !total),
+    el(
+      "div",
+      { class: "bar" },
+      heading(title, lead),
+      chosen && el("a", { href: "/alerts" }, "All lookouts"),
+      isMixed && tabs(isToJudge),
+    ),
+    lookoutList(lookouts, !total && !isToJudge),
     byDay(alerts.map((alert) => alertCard(alert, named.get(alert.lookout)))),
     pager(total, PER_PAGE),
-    !total && howToAdd(),
+    !total && !isToJudge && howToAdd(),
   ];
 }
