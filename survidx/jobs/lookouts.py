@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from survidx.errors import SurvidxError, UsageError, suggest
-from survidx.jobs.common.alerting import drop_unwanted, trouble_of
+from survidx.jobs.common.alerting import trouble_of
 from survidx.jobs.common.judging import filter_of
 from survidx.jobs.common.reading import OpenIndex, open_index, reads_segments
 from survidx.jobs.common.subject import ImageSource, listed, person_in
@@ -14,7 +14,7 @@ from survidx.jobs.common.visits import seen_at
 from survidx.records import Box, PathLike
 from survidx.search.filters import Filter, camera_number, chosen_cameras, min_stay_s, span_of, zone_of
 from survidx.store.folder import IndexFolder
-from survidx.store.lookouts import Example, KeptLookout, read_lookouts, write_lookouts
+from survidx.store.lookouts import Example, KeptLookout, read_alerts, read_lookouts, write_alerts, write_lookouts
 from survidx.vision.crops import encode_crop, has_colour
 
 LONGEST_NAME = 60
@@ -103,8 +103,10 @@ def remove_lookout(name: str, *, index: PathLike | None = None) -> Lookout:
     folder = IndexFolder.at(index).require()
     with folder.alerting():
         lookout = lookout_named(kept := read_lookouts(folder), name)
-        write_lookouts(folder, [other for other in kept if other is not lookout])
-    drop_unwanted(folder)
+        others, alerts = [other for other in kept if other is not lookout], read_alerts(folder)
+        keys = {other.key for other in others}
+        write_alerts(folder, replace(alerts, kept=[alert for alert in alerts.kept if alert.lookout in keys]))
+        write_lookouts(folder, others)
     return _public(open_index(index), lookout)
 
 

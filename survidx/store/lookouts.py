@@ -84,8 +84,8 @@ class Arrival:
 class TargetState:
     """How sending to one target has gone."""
 
-    failures: int = 0  # in a row
-    cause: str = ""
+    tries: int = 0  # since one last went well
+    cause: str = ""  # of the last one's failure
     retry_s: float = 0.0  # UTC, as below
     sent_s: dict[str, list[float]] = field(default_factory=dict)  # by lookout, its latest messages
 

@@ -11,7 +11,7 @@ from survidx.errors import SurvidxError
 from survidx.jobs.common.delivery import deliver_alerts, delivery_of, delivery_warnings
 from survidx.jobs.common.judging import likely_scores, require_usable
 from survidx.jobs.common.reading import OpenIndex, open_index
-from survidx.jobs.common.visits import is_same_clip, joined, rows_around, seen_at
+from survidx.jobs.common.visits import Visits, is_same_clip, rows_around, seen_at
 from survidx.render.text import counted
 from survidx.results import Alert, Match
 from survidx.settings import load_settings
@@ -81,15 +81,16 @@ def _judge(
     scores = likely_scores(opened, lookout, _arrived_rows(opened, arrivals))
     rows = sorted(scores, key=lambda row: (opened.clips["start_utc_s"][row], row))[-MAX_ALERTS:]
     log.info("a lookout finds %d of the new clips likely", len(scores))
-    own = {alert.number: alert for alert in alerts.kept if alert.lookout == lookout.key}
+    visits = Visits(opened, (alert for alert in alerts.kept if alert.lookout == lookout.key), lookout.is_of_person)
     number, now = alerts.last_number, datetime.now().astimezone().isoformat("T", "seconds")
     for row, clip in zip(rows, opened.clips_at(rows), strict=True):
         seen, match = seen_at(opened, row), Match(**vars(clip), score=round(scores[row], 4), likely=True)
-        if (alert := joined(opened, row, seen, list(own.values()), lookout.is_of_person)) is None:
+        if not visits.join(row, seen, match):
             number += 1
-            alert = KeptAlert(number=number, lookout=lookout.key, raised=now, match=match, seen=seen, is_due=is_due)
-        own[alert.number] = replace(alert, match=match) if alert.seen is seen else alert
-    kept = [*(alert for alert in alerts.kept if alert.lookout != lookout.key), *list(own.values())[-MAX_ALERTS:]]
+            visits.alerts[number] = KeptAlert(
+                number=number, lookout=lookout.key, raised=now, match=match, seen=seen, is_due=is_due
+            )
+    kept = [*(a for a in alerts.kept if a.lookout != lookout.key), *list(visits.alerts.values())[-MAX_ALERTS:]]
     alerts.last_number, alerts.kept = number, sorted(kept, key=lambda alert: alert.number)
     if len(scores) > len(rows):
         return f"{len(scores):,} clips fitted it at once, and only the latest {len(rows):,} raised alerts; narrow it"
@@ -117,7 +118,7 @@ def _arrived_rows(opened: OpenIndex, arrivals: Sequence[Arrival]) -> list[int]:
 
 
 def drop_unwanted(folder: IndexFolder) -> None:
-    """Take forgotten clips out of lookouts and alerts, and drop the alerts that have expired or lost their lookout."""
+    """Take forgotten clips out of lookouts and alerts, and drop the alerts that have expired."""
     if not folder.lookouts_file.exists():
         return
     forgotten = defaultdict[str, list[Anchor]](list)  # by recording
@@ -125,6 +126,8 @@ def drop_unwanted(folder: IndexFolder) -> None:
         for recording_id in {sighting[0] for sighting in anchor.sightings}:
             forgotten[recording_id].append(anchor)
     days = load_settings(folder.settings_file).retention_days
+    if not forgotten and not days:
+        return
 
     def is_forgotten(clip: Seen) -> bool:
         recordings = {sighting[0] for sighting in clip.anchor.sightings} if forgotten else ()
@@ -142,8 +145,7 @@ def drop_unwanted(folder: IndexFolder) -> None:
         ]
         if cleaned != lookouts:
             write_lookouts(folder, cleaned)
-        keys = {lookout.key for lookout in lookouts}
-        wanted = (alert for alert in alerts.kept if alert.lookout in keys and is_wanted(alert.seen))
+        wanted = (alert for alert in alerts.kept if is_wanted(alert.seen))
         if (kept := [replace(a, others=[*filter(is_wanted, a.others)]) for a in wanted]) != alerts.kept:
             write_alerts(folder, replace(alerts, kept=kept))
 

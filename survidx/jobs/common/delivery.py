@@ -1,6 +1,7 @@
 """Send the alerts that are due to the owner's targets, and try again later where that fails."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -39,21 +40,23 @@ def deliver_alerts(folder: IndexFolder) -> None:
     """Send what is due. It needs no writer's lock, and a target's trouble is stored and never raised."""
     if not _due(folder, version_of(folder.alerts_file)):
         return
-    with folder.delivering() as is_alone:
-        if not is_alone:
-            return
-        try:
-            targets = targets_of(folder)
-        except SurvidxError:  # the settings are being edited, and every run tells of that
-            return
-        known = read_targets(folder)
-        states = {target.key: known.get(target.key, TargetState()) for target in targets}
-        for target in targets:
-            # A time that is too far ahead is from before the clock was put back.
-            if not 0 < states[target.key].retry_s - time.time() <= LAST_RETRY_S:
-                _deliver_to(folder, target, states)
-        if any(states.keys() <= {*alert.sent_to} for alert in _due(folder, version_of(folder.alerts_file))):
-            _mark_sent(folder, (), "", states)  # the target that they waited for has been taken out
+    try:
+        with folder.delivering() as is_alone:
+            if is_alone:
+                _deliver(folder, targets_of(folder))
+    except SurvidxError as error:  # a full disk or bad settings, which every run tells of
+        log.info("alerts wait: %s", error)
+
+
+def _deliver(folder: IndexFolder, targets: Sequence[Target]) -> None:
+    known = read_targets(folder)
+    states = {target.key: known.get(target.key, TargetState()) for target in targets}
+    for target in targets:
+        # A time that is too far ahead is from before the clock was put back.
+        if not 0 < states[target.key].retry_s - time.time() <= LAST_RETRY_S:
+            _deliver_to(folder, target, states)
+    if any(states.keys() <= {*alert.sent_to} for alert in _due(folder, version_of(folder.alerts_file))):
+        _mark_sent(folder, (), "", states)  # the target that they waited for has been taken out
 
 
 @lru_cache(maxsize=1)
@@ -68,18 +71,24 @@ def _deliver_to(folder: IndexFolder, target: Target, states: dict[str, TargetSta
         due = _due(folder, version_of(folder.alerts_file))
         waiting = [alert for alert in due if alert.lookout == lookout.key and target.key not in alert.sent_to]
         for alerts in _batches(waiting, state.sent_s.get(lookout.key, [])):
-            cause, now_s = target.send(_message(folder, lookout, alerts)), time.time()
-            log.info("%s: %s", target, cause or f"sent {counted(len(alerts), 'alert')}")
-            state.cause, state.failures = cause, state.failures + 1 if cause else 0
-            if cause:
-                state.retry_s = now_s + min(LAST_RETRY_S, FIRST_RETRY_S * 2 ** min(state.failures - 1, 20))
-            else:
-                state.sent_s[lookout.key] = [*state.sent_s.get(lookout.key, []), now_s][-MAX_PER_HOUR:]
+            # Stored first, or a full disk would have one message sent again and again.
+            state.retry_s = time.time() + min(LAST_RETRY_S, FIRST_RETRY_S * 2 ** min(state.tries, 20))
+            state.tries += 1
+            _store(folder, states)
+            state.cause = target.send(_message(folder, lookout, alerts))
+            log.info("%s: %s", target, state.cause or f"sent {counted(len(alerts), 'alert')}")
+            if not state.cause:
                 _mark_sent(folder, [alert.number for alert in alerts], target.key, states)
-            with folder.alerting():
-                write_targets(folder, states)
-            if cause:
+                state.tries, state.retry_s = 0, 0
+                state.sent_s[lookout.key] = [*state.sent_s.get(lookout.key, []), time.time()][-MAX_PER_HOUR:]
+            _store(folder, states)
+            if state.cause:
                 return
+
+
+def _store(folder: IndexFolder, states: dict[str, TargetState]) -> None:
+    with folder.alerting():
+        write_targets(folder, states)
 
 
 def _batches(waiting: list[KeptAlert], sent_s: Sequence[float]) -> list[list[KeptAlert]]:
@@ -112,8 +121,10 @@ def _message(folder: IndexFolder, lookout: KeptLookout, alerts: Sequence[KeptAle
         opened = open_index(folder.path)
         if (row := row_of(opened, alerts[-1].seen)) is not None:
             crop = opened.crops_jpeg(row)[0]
-    title = f"survidx: {lookout.name}" + (f" ({counted(len(alerts), 'alert')})" if len(alerts) > 1 else "")
-    return Message(printable(title), "\n".join(map(printable, lines)), crop)
+    # Apprise escapes a body for services that read HTML or Markdown, but hands a title on as it is.
+    title = " ".join(["survidx:", *re.findall(r"[^\W_]+(?:[-'][^\W_]+)*", lookout.name)])
+    heading = f"{lookout.name}: {counted(len(alerts), 'alert')}" if len(alerts) > 1 else lookout.name
+    return Message(title, "\n".join(map(printable, [heading, *lines])), crop)
 
 
 def _line(lookout: KeptLookout, alert: KeptAlert) -> str:
@@ -125,7 +136,7 @@ def _line(lookout: KeptLookout, alert: KeptAlert) -> str:
 
 def delivery_of(folder: IndexFolder) -> Callable[[KeptAlert], Delivery | None]:
     """A function that tells how the sending of an alert stands."""
-    failing = {key for key, state in read_targets(folder).items() if state.failures}
+    failing = {key for key, state in read_targets(folder).items() if state.cause}
 
     def delivery(alert: KeptAlert) -> Delivery | None:
         if alert.is_due:
@@ -146,6 +157,6 @@ def delivery_warnings(folder: IndexFolder) -> Iterator[str]:
         return
     for target in targets:
         state, count = states.get(target.key), sum(target.key not in alert.sent_to for alert in due)
-        if state and state.failures and count:
+        if state and state.cause and count:
             again = clock_time(datetime.fromtimestamp(state.retry_s))
             yield f"{target}: {counted(count, 'alert')} not sent, as {state.cause}; it is tried again from {again}"

@@ -36,12 +36,12 @@ class Target:
 
     def send(self, message: Message) -> str:
         """Send a message. Returns why that failed, or nothing."""
+        logging.getLogger("apprise").propagate = False
         try:
             import apprise
             from apprise.attachment.memory import AttachMemory
         except ImportError:
             return "Apprise is not installed (pip install 'survidx[notify]')"
-        logging.getLogger("apprise").propagate = False
         try:
             sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="survidx", app_desc="survidx"))
             if not sender.add(self.address):

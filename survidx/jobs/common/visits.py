@@ -1,7 +1,7 @@
 """Know a clip again under another id, and tell which clips make one visit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from survidx.jobs.common.reading import OpenIndex
 from survidx.pipeline.catalogue.anchors import anchor_of
 from survidx.pipeline.catalogue.succession import compare, may_be_same
 from survidx.pipeline.catalogue.tracks import Boxes
+from survidx.results import Match
 from survidx.store.feedback import Anchor
 from survidx.store.index import has_true_time
 from survidx.store.lookouts import KeptAlert, Seen
@@ -18,6 +19,7 @@ VISIT_GAP_S = 300.0  # a person who is unseen for longer has come back
 FRAGMENT_GAP_S = 10.0  # the longest for which a track is taken to have only broken off
 AT_ONCE_S = 1.0  # two clips that share more of one camera's time show two people
 GUESS_SLACK_S = 120.0  # by which a guessed time may move while its file grows
+MAX_OTHER_CLIPS = 50  # the latest of a visit; the staff's can last all day
 MAX_SIGHTINGS = 60  # fewer keep the alerts' file small, and lose the path of somebody who stays long
 
 
@@ -32,6 +34,8 @@ def seen_at(opened: OpenIndex, row: int) -> Seen:
 def is_same_clip(one: Anchor, other: Anchor) -> bool:
     """Whether two anchors, of any extractions, followed the same thing through the same footage."""
     if not one.duration_s and not other.duration_s:  # ready-made crops
+        return one.id == other.id
+    if one.extractions == other.extractions and one.splits == other.splits:  # there, the ids alone tell
         return one.id == other.id
     paths = _paths(other)
     return any(
@@ -68,27 +72,67 @@ def row_of(opened: OpenIndex, seen: Seen) -> int | None:
     return next((row for row in candidates() if is_same_clip(seen.anchor, anchor_of(opened, row))), None)
 
 
-def joined(
-    opened: OpenIndex, row: int, seen: Seen, alerts: Sequence[KeptAlert], is_of_person: bool
-) -> KeptAlert | None:
-    """The alert of the visit that a clip belongs to, now with that clip. None if the clip begins a visit."""
-    near = [alert for alert in alerts if any(_may_meet(seen, clip) for clip in (alert.seen, *alert.others))]
-    for alert in near:
-        if is_same_clip(alert.seen.anchor, seen.anchor):
-            is_longer = seen.anchor.duration_s >= alert.seen.anchor.duration_s
-            return replace(alert, seen=seen) if is_longer else alert
-        rest = [other for other in alert.others if not is_same_clip(other.anchor, seen.anchor)]
-        if len(rest) < len(alert.others):
-            return replace(alert, others=[*rest, seen])
-    is_timed = bool(has_true_time(opened.clips["time_source"][row]))
-    for alert in reversed(near):
+class Visits:
+    """One lookout's alerts, by number, as new clips join them."""
+
+    def __init__(self, opened: OpenIndex, alerts: Iterable[KeptAlert], is_of_person: bool) -> None:
+        self.alerts = {alert.number: alert for alert in alerts}
+        self._opened, self._is_of_person = opened, is_of_person
+        self._rows: dict[str, int | None] = {}  # by anchor's key
+
+    def join(self, row: int, seen: Seen, match: Match) -> bool:
+        """Add a clip to the visit that it belongs to, or bring it up to date there. False if it begins a visit."""
+        self._rows[seen.anchor.key] = row
+        near = [a for a in self.alerts.values() if any(_may_meet(seen, clip) for clip in (a.seen, *a.others))]
+        for alert in near:
+            if self._row(alert.seen) == row:
+                self.alerts[alert.number] = replace(alert, seen=seen, match=match)
+                return True
+        holding = (alert for alert in near if row in map(self._row, alert.others))
+        going_on = (alert for alert in reversed(near) if alert.verdict != "not" and self._goes_on(alert, row, seen))
+        if not (visit := next(holding, None) or next(going_on, None)):
+            return False
+        others = [*(other for other in visit.others if self._row(other) != row), seen]
+        self.alerts[visit.number] = replace(visit, others=others[-MAX_OTHER_CLIPS:])
+        return True
+
+    def _row(self, clip: Seen) -> int | None:
+        if clip.anchor.key not in self._rows:
+            self._rows[clip.anchor.key] = row_of(self._opened, clip)
+        return self._rows[clip.anchor.key]
+
+    def _goes_on(self, alert: KeptAlert, row: int, seen: Seen) -> bool:
         # Files that were copied together have dates that are close, whenever they were filmed.
-        clips = [clip for clip in (alert.seen, *alert.others) if is_timed or _shares_file(clip, seen)]
-        if alert.verdict == "not" or any(c.camera == seen.camera and _gap_s(c, seen) < -AT_ONCE_S for c in clips):
-            continue
-        if any(_gap_s(c, seen) <= VISIT_GAP_S if is_of_person else _is_fragment(opened, row, seen, c) for c in clips):
-            return replace(alert, others=[*alert.others, seen])
-    return None
+        is_timed = has_true_time(self._opened.clips["time_source"][row])
+        clips = [c for c in (alert.seen, *alert.others) if _may_meet(c, seen) and (is_timed or _shares_file(c, seen))]
+        if any(self._is_beside(row, self._row(clip)) for clip in clips):
+            return False
+        return any(
+            self._is_of_person or is_same_clip(clip.anchor, seen.anchor) or self._is_fragment(row, seen, clip)
+            for clip in clips
+        )
+
+    def _is_beside(self, row: int, other: int | None) -> bool:
+        """Whether one camera shows both at once, so that they are two people."""
+        if other is None:
+            return False
+        names = "camera", "start_utc_s", "duration_s"
+        camera, start_s, duration_s = (self._opened.clips[name][np.array([row, other])] for name in names)
+        return bool(camera[0] == camera[1] and min(start_s + duration_s) - max(start_s) > AT_ONCE_S)
+
+    def _is_fragment(self, row: int, seen: Seen, other: Seen) -> bool:
+        """Whether one clip begins when and where the other ends, and the two are likely to show one person."""
+        if seen.camera != other.camera or _gap_s(seen, other) > FRAGMENT_GAP_S:
+            return False
+        earlier, later = sorted((seen, other), key=lambda clip: clip.start_utc_s or 0)
+        last, first = np.array(earlier.anchor.sightings[-1][2:]), np.array(later.anchor.sightings[0][2:])
+        if np.linalg.norm(last[:2] + last[2:] / 2 - first[:2] - first[2:] / 2) > max(last[3], first[3]):
+            return False
+        if (other_row := self._row(other)) is None:
+            return False
+        only = np.zeros(len(self._opened), bool)
+        only[row] = True
+        return bool(self._opened.rank((), [other_row], None, only, top=1).likely.any())
 
 
 def _may_meet(one: Seen, other: Seen) -> bool:
@@ -105,18 +149,3 @@ def _gap_s(one: Seen, other: Seen) -> float:
         return np.inf
     first_end_s = min(one.start_utc_s + one.anchor.duration_s, other.start_utc_s + other.anchor.duration_s)
     return max(one.start_utc_s, other.start_utc_s) - first_end_s
-
-
-def _is_fragment(opened: OpenIndex, row: int, seen: Seen, other: Seen) -> bool:
-    """Whether one clip begins when and where the other ends, and the two are likely to show one person."""
-    if seen.camera != other.camera or _gap_s(seen, other) > FRAGMENT_GAP_S:
-        return False
-    earlier, later = sorted((seen, other), key=lambda clip: clip.start_utc_s or 0)
-    last, first = np.array(earlier.anchor.sightings[-1][2:]), np.array(later.anchor.sightings[0][2:])
-    if np.linalg.norm(last[:2] + last[2:] / 2 - first[:2] - first[2:] / 2) > max(last[3], first[3]):
-        return False
-    if (other_row := row_of(opened, other)) is None:
-        return False
-    only = np.zeros(len(opened), bool)
-    only[row] = True
-    return bool(opened.ranker.rank(rows=[other_row], allowed=only, top=1).likely.any())

@@ -1,0 +1,186 @@
+"""Lookouts over a recorder's life: what raises an alert, what does not, and what is kept."""
+
+import shutil
+from base64 import b64encode
+
+import pytest
+from support import RED_JACKET, SAMPLES, ids, record_walk, run, run_json, sample_people
+from synthetic import Scene, Walk, across, person
+
+import survidx
+from survidx import Filter, SurvidxError
+from survidx.jobs.common import alerting
+from survidx.store.files import read_lines
+from survidx.store.folder import IndexFolder
+
+LATER = Filter(since="2026-03-02 14:20")
+
+
+@pytest.fixture(scope="session")
+def returned(shared, samples):
+    """The samples with lookouts, to which the clips after the first quarter of an hour were new. Only read it."""
+
+    def fill(at):
+        index = shutil.copytree(samples, at / "index")
+        survidx.add_lookout("clip", clips=sample_people(index)["red-jacket"][:1], index=index)
+        survidx.add_lookout("photo", RED_JACKET, index=index)
+        survidx.add_lookout("stranger", SAMPLES / "queries/purple-top.jpg", index=index)
+        survidx.add_lookout("words", wearing="yellow top", index=index)
+        survidx.add_lookout("anybody", where=Filter(["shop"], kind="person"), index=index)
+        folder, later = IndexFolder.at(index), survidx.clips(where=LATER, index=index)
+        keys = [lookout.key for lookout in read_lookouts(folder)]
+        add_arrival(folder, Arrival(keys, time.time(), dict.fromkeys(clip.id for clip in later)))
+        assert alerting.raise_alerts(folder) == survidx.alerts(index=index)
+
+    return shared("returned", fill) / "index"
+
+
+@pytest.fixture
+def own(returned, index):
+    return shutil.copytree(returned, index)
+
+
+@pytest.fixture
+def door(tmp_path, index):
+    """A recorder's folder, indexed, with a lookout for anybody."""
+    record_walk(tmp_path / "door/2026-01-05-01-00-00.mp4")
+    survidx.ingest(tmp_path / "door", index=index)
+    survidx.add_lookout("anybody", where=Filter(["door"]), index=index)
+    return tmp_path / "door"
+
+
+def visits(index, lookout):
+    return [{alert.match.id, *alert.other_clips} for alert in survidx.alerts(lookout, index=index)]
+
+
+def test_each_later_visit_raises_one_alert_and_nobody_else_does(returned):
+    later = {clip.id: clip for clip in survidx.clips(where=Filter(since="2026-03-02 14:20"), index=returned)}
+    people = {name: later.keys() & clips for name, clips in sample_people(returned).items()}
+    assert len(people["red-jacket"]) == 3
+    assert visits(returned, "clip") == visits(returned, "photo") == [people["red-jacket"]]
+    assert visits(returned, "words") == [people["yellow-top"]]
+    assert visits(returned, "stranger") == []
+    in_shop = [{clip.id} for clip in later.values() if clip.camera == "shop" and clip.kind == "person"]
+    assert visits(returned, "anybody") == in_shop
+    assert len(in_shop) == 5
+
+
+def test_verdicts_teach_and_can_be_taken_back(own):
+    (alert,), (first,) = survidx.alerts("clip", index=own), survidx.lookouts(index=own)[0].clips
+
+    def state():
+        (now,) = [a for a in run_json("alerts", "--index", own)["alerts"] if a["number"] == alert.number]
+        taught = [lesson.groups for lesson in survidx.lessons(index=own)]
+        return now["verdict"], taught, survidx.lookouts(index=own)[0].clips
+
+    for _ in range(2):
+        run("alerts", "same", alert.number, "--index", own)
+        assert state() == ("same", [((first, alert.match.id),)], (first, alert.match.id))
+    run("alerts", "not", alert.number, "--index", own)
+    assert state() == ("not", [((first,), (alert.match.id,))], (first,))
+    run("alerts", "undo", alert.number, "--index", own)
+    assert state() == (None, [], (first,))
+    # The rest of a visit is not lost behind a first clip that was called wrong.
+    (rest,) = alerting.raise_alerts(IndexFolder.at(own)) or survidx.alerts("clip", index=own)
+    assert set(alert.other_clips) <= {rest.match.id, *rest.other_clips}
+    with pytest.raises(SurvidxError, match="no one person"):
+        survidx.answer_alert(survidx.alerts("anybody", index=own)[0].number, "same", index=own)
+
+
+def test_forgetting_takes_pictures_and_alerts_and_says_what_is_left_idle(own):
+    (alert,), (first,) = survidx.alerts("photo", index=own), survidx.lookouts(index=own)[0].clips
+    survidx.answer_alert(alert.number, "same", index=own)
+    pictures = [b64encode(survidx.crops(id_, index=own)[0]) for id_ in (first, alert.match.id)]
+
+    def stored():
+        return b"".join(path.read_bytes() for path in (own / "lookouts").iterdir())
+
+    assert all(picture in stored() for picture in pictures)
+    survidx.forget([first, alert.match.id], index=own)
+    assert not any(trace in stored() for trace in (*pictures, first.encode(), alert.match.id.encode()))
+    assert len(survidx.lookout_pictures("photo", index=own)) == 1
+    assert "lookout clip: all of its clips have been forgotten" in run("status", "--index", own).stderr
+    assert {path.stat().st_mode & 0o077 for path in (own / "lookouts", *(own / "lookouts").iterdir())} == {0}
+    for lookout in survidx.lookouts(index=own):
+        run("lookout", "remove", lookout.name.upper(), "--index", own)
+    assert len(stored()) < 100
+
+
+def test_a_growing_file_gives_one_alert_for_each_person(door, index, tmp_path):
+    stayer = Walk(person(1), [(2, -0.1, 0.9), (5, 0.4, 0.9), (9, 0.7, 0.9), (13, 0.3, 0.9), (16, 1.1, 0.9)])
+    content = Scene([stayer, across(person(2), 9, 14, y=0.55)]).write(tmp_path / "whole.ts", 18).read_bytes()
+    survidx.add_lookout("stays", where=Filter(min_stay=10), index=index)
+    raised = []
+    for share in 0.4, 0.65, 1:
+        (door / "2026-01-05-02-00-00.ts").write_bytes(content[: int(share * len(content))])
+        raised.append([alert.lookout for alert in survidx.reindex(index=index).alerts])
+    assert raised == [["anybody"], ["anybody"], ["stays"]]
+    assert visits(index, "anybody") == [{id_} for id_ in ids(index)[1:]]
+    survidx.add_lookout("late", where=Filter(["door"]), index=index)
+    (index / "survidx.toml").write_text("sensitivity = 2")
+    again = survidx.reindex(full=True, index=index)
+    assert again.extracted_s > 20
+    assert not again.alerts
+
+
+def test_a_run_that_is_stopped_loses_no_alert_and_repeats_none(door, index, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    record_walk(door / "2026-01-05-02-00-00.mp4", 2)
+    for step in (
+        "pipeline.extract.dispatch.store",
+        "pipeline.build.publish_index",
+        "jobs.common.alerting.write_arrivals",
+    ):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(f"survidx.{step}", stop)
+            survidx.reindex(index=index)
+    assert not survidx.reindex(index=index).alerts
+    assert visits(index, "anybody") == [{ids(index)[1]}]
+
+
+def test_a_lookout_outlives_its_clip_and_catches_up_after_trouble(door, index):
+    survidx.add_area("mat", (0, 0, 1, 1), index=index)
+    survidx.add_lookout("walker", clips=ids(index), where=Filter(area="mat"), index=index)
+    survidx.remove_area("mat", index=index)
+    (index / "survidx.toml").write_text("retention_days = 1")
+    first = next(door.iterdir())
+    (door / "2099-01-05-02-00-00.mp4").write_bytes(first.read_bytes() + b"\0\0\0\x08free")
+    record_walk(door / "2099-01-05-03-00-00.mp4", 2)
+    summary = survidx.reindex(index=index)
+    assert [alert.lookout for alert in summary.alerts] == ["anybody"] * 2
+    assert any(note.startswith("lookout walker: mat: no area") for note in summary.notes)
+    survidx.add_area("mat", (0, 0, 1, 1), index=index)
+    (alert,) = survidx.reindex(index=index).alerts
+    assert (alert.lookout, alert.match.start.hour, len(ids(index))) == ("walker", 2, 2)
+    assert not any(lookout.trouble for lookout in survidx.lookouts(index=index))
+
+
+def test_a_damaged_line_is_told_of_and_repaired_and_costs_no_other_lookout(door, index):
+    survidx.add_lookout("second", where=Filter(kind="person"), index=index)
+    path = IndexFolder.at(index).lookouts_file
+    path.write_bytes(path.read_bytes().replace(b"anybody", b"anybodY"))
+    survidx.add_lookout("third", where=Filter(kind="other"), index=index)
+    assert "1 damaged line" in run("status", "--index", index).stderr
+    assert [fault.path for fault in survidx.check(repair=True, index=index).faults] == [str(path)]
+    assert not read_lines(path)[1]
+    assert [lookout.name for lookout in survidx.lookouts(index=index)] == ["second", "third"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["add", "new"], "nothing to look out for"),
+        (["add", "PHOTO", RED_JACKET], "a lookout has this name"),
+        (["add", "a\x1b[2J", RED_JACKET], "cannot be a lookout's name"),
+        (["add", "new", "--camera", "shpo"], "did you mean shop"),
+        (["add", "new", "--area", "till"], "no area has this name"),
+        (["add", "new", RED_JACKET, "--wearing", "red top"], "words alone"),
+        (["remove", "foto"], "did you mean photo"),
+    ],
+)
+def test_a_bad_request_is_refused_in_one_line(own, words, cause):
+    done = run("lookout", *words, "--index", own, status=None)
+    assert (bool(done.returncode), done.stderr.count("\n"), cause in done.stderr) == (True, 1, True)
+    assert len(survidx.lookouts(index=own)) == 5
