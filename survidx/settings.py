@@ -41,7 +41,7 @@ class Settings:
     motion: MotionSettings = field(default_factory=MotionSettings)
     neural: NeuralSettings = field(default_factory=NeuralSettings)
     cameras: Mapping[str, CameraSettings] = field(default_factory=dict)
-    notify: tuple[str, ...] = field(default=(), repr=False, compare=False)  # they hold secrets, and change no clip
+    notify: tuple[str, ...] = field(default=(), repr=False)  # they hold secrets, and change no clip
 
     def of_camera(self, found_name: str) -> CameraSettings:
         """The settings of a camera, by its name before renaming; the overall ones if it has no table."""

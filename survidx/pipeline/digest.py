@@ -15,14 +15,14 @@ def digest(*values: object) -> str:
 def without_defaults(value: Any) -> Any:
     """A dataclass as a dictionary of the fields that differ from their defaults, and so for those nested in it.
 
-    A digest of this stays the same when the class gains a field.
+    A digest of this stays the same when the class gains a field. Fields that `repr` hides are left out.
     """
     if isinstance(value, Mapping):
         return {name: without_defaults(value[name]) for name in sorted(value)}
     if not is_dataclass(value):
         return value
-    compared = (f for f in fields(value) if f.compare)
-    defaults = {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in compared}
+    shown = (f for f in fields(value) if f.repr)
+    defaults = {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in shown}
     return without_defaults({n: getattr(value, n) for n, default in defaults.items() if getattr(value, n) != default})
 
 

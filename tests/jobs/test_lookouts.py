@@ -1,6 +1,7 @@
 """Lookouts over a recorder's life: what raises an alert, what does not, and what is kept."""
 
 import shutil
+import time
 from base64 import b64encode
 
 import pytest
@@ -12,6 +13,7 @@ from survidx import Filter, SurvidxError
 from survidx.jobs.common import alerting
 from survidx.store.files import read_lines
 from survidx.store.folder import IndexFolder
+from survidx.store.lookouts import Arrival, add_arrival, read_lookouts
 
 LATER = Filter(since="2026-03-02 14:20")
 
@@ -54,7 +56,7 @@ def visits(index, lookout):
 
 
 def test_each_later_visit_raises_one_alert_and_nobody_else_does(returned):
-    later = {clip.id: clip for clip in survidx.clips(where=Filter(since="2026-03-02 14:20"), index=returned)}
+    later = {clip.id: clip for clip in survidx.clips(where=LATER, index=returned)}
     people = {name: later.keys() & clips for name, clips in sample_people(returned).items()}
     assert len(people["red-jacket"]) == 3
     assert visits(returned, "clip") == visits(returned, "photo") == [people["red-jacket"]]
@@ -80,9 +82,12 @@ def test_verdicts_teach_and_can_be_taken_back(own):
     assert state() == ("not", [((first,), (alert.match.id,))], (first,))
     run("alerts", "undo", alert.number, "--index", own)
     assert state() == (None, [], (first,))
-    # The rest of a visit is not lost behind a first clip that was called wrong.
-    (rest,) = alerting.raise_alerts(IndexFolder.at(own)) or survidx.alerts("clip", index=own)
-    assert set(alert.other_clips) <= {rest.match.id, *rest.other_clips}
+    alerting.raise_alerts(IndexFolder.at(own))
+    assert visits(own, "clip") == [{alert.match.id, *alert.other_clips}]
+    # The person is not lost behind a first clip that was somebody else.
+    survidx.answer_alert(alert.number, "not", index=own)
+    alerting.raise_alerts(IndexFolder.at(own))
+    assert visits(own, "clip") == [{alert.match.id}, {*alert.other_clips}]
     with pytest.raises(SurvidxError, match="no one person"):
         survidx.answer_alert(survidx.alerts("anybody", index=own)[0].number, "same", index=own)
 
@@ -107,9 +112,9 @@ def test_forgetting_takes_pictures_and_alerts_and_says_what_is_left_idle(own):
 
 
 def test_a_growing_file_gives_one_alert_for_each_person(door, index, tmp_path):
-    stayer = Walk(person(1), [(2, -0.1, 0.9), (5, 0.4, 0.9), (9, 0.7, 0.9), (13, 0.3, 0.9), (16, 1.1, 0.9)])
-    content = Scene([stayer, across(person(2), 9, 14, y=0.55)]).write(tmp_path / "whole.ts", 18).read_bytes()
-    survidx.add_lookout("stays", where=Filter(min_stay=10), index=index)
+    stayer = Walk(person(1), [(1, -0.1, 0.9), (6, 0.7, 0.9), (9, 0.3, 0.9), (12, 1.1, 0.9)])
+    content = Scene([stayer, across(person(2), 6, 10, y=0.55)]).write(tmp_path / "whole.ts", 13, fps=5).read_bytes()
+    survidx.add_lookout("stays", where=Filter(min_stay=9), index=index)
     raised = []
     for share in 0.4, 0.65, 1:
         (door / "2026-01-05-02-00-00.ts").write_bytes(content[: int(share * len(content))])
@@ -119,7 +124,7 @@ def test_a_growing_file_gives_one_alert_for_each_person(door, index, tmp_path):
     survidx.add_lookout("late", where=Filter(["door"]), index=index)
     (index / "survidx.toml").write_text("sensitivity = 2")
     again = survidx.reindex(full=True, index=index)
-    assert again.extracted_s > 20
+    assert again.extracted_s > 12
     assert not again.alerts
 
 
