@@ -20,6 +20,7 @@ from .jobs.sources import move_source, remove_source, sources
 from .jobs.split import split
 from .jobs.status import Camera, Span, Status, status
 from .jobs.teach import Lesson, lessons, teach, undo_lesson
+from .jobs.watch import WatchEvent, watch
 from .records import Progress, Source
 from .results import (
     Alert,
@@ -79,6 +80,7 @@ __all__ = [
     "TruthRow",
     "UnreadableFileError",
     "UsageError",
+    "WatchEvent",
     "Watcher",
     "add_area",
     "add_lookout",
@@ -116,4 +118,5 @@ __all__ = [
     "status",
     "teach",
     "undo_lesson",
+    "watch",
 ]

@@ -48,7 +48,7 @@ def filters(scratch: Path, options: Namespace) -> Iterator[str]:
     about = About([f"camera{n}" for n in range(CAMERAS)], ["UTC"] * CAMERAS, "", {}, 0, "generated", "", [])
     empty = np.zeros((0, 2), np.int32), np.zeros(0, COVERAGE), np.zeros(0, BACKDROP)
     write_index(
-        folder,
+        folder.index_file,
         Contents(about, [], [], np.zeros(0, np.int32), clips, pieces, *empty, [], {"none": rows[:0]}, {}, prints),
     )
 

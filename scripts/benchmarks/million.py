@@ -78,7 +78,7 @@ def build(folder: Path, count: int) -> tuple[float, float, np.ndarray]:
     )
     empty = np.zeros(0, PIECE), known.cannot_links.astype(np.int32), np.zeros(0, COVERAGE), np.zeros(0, BACKDROP)
     write_index(
-        IndexFolder(folder),
+        IndexFolder(folder).index_file,
         Contents(about, [], files, np.full(len(files), -1, np.int32), clips, *empty, [], model.to_arrays()),
     )
     return took_s, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, who

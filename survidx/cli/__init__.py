@@ -22,7 +22,7 @@ from survidx.trouble import OUT_OF_MEMORY, is_out_of_memory
 
 COMMANDS = (
     "ingest query clips areas cameras export people teach split lookout alerts serve "
-    "status reindex schedule sources forget check preview evaluate"
+    "status reindex watch schedule sources forget check preview evaluate"
 )
 INTERRUPTED = 130
 

@@ -20,7 +20,7 @@ FIRST_LINE_S, LINE_EVERY_S = 5.0, 60.0
 def progress() -> Iterator[Callable[["Progress"], None]]:
     """Yield an `on_progress` callback that shows progress on stderr."""
     if not sys.stderr.isatty():
-        yield _Log()
+        yield ProgressLog()
         return
     from rich import progress as bars
     from rich.console import Console
@@ -52,16 +52,22 @@ def _redoing(now: "Progress") -> str:
     )
 
 
-class _Log:
+class ProgressLog:
+    """A line now and then, for a stage that has lasted some seconds."""
+
     def __init__(self) -> None:
         self._due_s = time.monotonic() + FIRST_LINE_S
         self._began_s: dict[str, float] = {}
+        self._told_s = time.monotonic()
 
     def __call__(self, now: "Progress") -> None:
         if now.stage == REDOING:
             warn(_redoing(now), "note")
             return
         now_s = time.monotonic()
+        if now.stage == "Opening files" and now.done == 1 and now_s - self._told_s > FIRST_LINE_S:  # another round
+            self._due_s, self._began_s = now_s + LINE_EVERY_S, {}
+        self._told_s = now_s
         spent_s = now_s - self._began_s.setdefault(now.stage, now_s)
         if now_s >= self._due_s or now.stage.startswith("Waiting"):
             self._due_s = now_s + LINE_EVERY_S

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError, suggest
-from survidx.jobs.common.reading import OpenIndex, open_index, version_of
+from survidx.jobs.common.reading import OpenIndex, edition_of, open_index, version_of
 from survidx.jobs.common.watcher import Watcher, watcher_of, watcher_warnings
 from survidx.jobs.status import status
 from survidx.records import Label, PathLike
@@ -72,7 +72,7 @@ def overview(*, index: PathLike | None = None) -> Overview:
     # Under a watcher, time alone brings warnings: no file changes when all cameras fall silent.
     minute = watcher and time.time() // 60
     changes = *map(version_of, (folder.runs_file, *folder.alerting_files)), warnings, minute
-    return replace(_overview(folder, version_of(folder.index_file), changes), watcher=watcher)
+    return replace(_overview(folder, edition_of(folder), changes), watcher=watcher)
 
 
 @lru_cache(maxsize=1)

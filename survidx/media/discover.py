@@ -49,6 +49,10 @@ def walk(root: str) -> Iterator[Found]:
             ahead.extend(reversed(list(_entries(found[0], linked))))
 
 
+def is_left_out(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _JUNK
+
+
 def _identity(path: str, status: os.stat_result) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
@@ -61,7 +65,7 @@ def _entries(folder: str, linked: list[Found]) -> Iterator[Found]:
         yield unreadable(folder, error)
         return
     for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _JUNK:
+        if is_left_out(entry.name):
             continue
         try:
             if entry.is_symlink() and entry.is_dir():

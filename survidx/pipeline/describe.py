@@ -1,7 +1,7 @@
 """The describe stage: stored crops -> a training set. Results are cached by segment, so most runs compute few."""
 
 import hashlib
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.model.training_set import TrainingSet
-from survidx.pipeline.catalogue.tables import Catalogue, camera_of, is_group
+from survidx.pipeline.catalogue.tables import Catalogue, camera_of, is_group, numbered
 from survidx.pipeline.digest import digest
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.views import StoredViews
@@ -26,6 +26,21 @@ from survidx.vision.crops import decode_crop
 TRACKS_PER_CALL = 8
 
 
+def track_cameras(
+    stretches: Sequence[StoredStretch], placed: Mapping[str, Placed], cameras: Sequence[str]
+) -> dict[str, list[int]]:
+    """By segment, the number of each track's camera."""
+    number_of, cameras_in = numbered(cameras), defaultdict[str, list[int]](list)
+    for stretch in sorted(stretches, key=lambda stretch: stretch.number):
+        cameras_in[stretch.segment] += [number_of[camera_of(stretch, placed)]] * len(stretch.head.tracks)
+    return cameras_in
+
+
+def is_person_in_colour(clips: Any) -> NDArray[np.bool_]:
+    """Which of these clips, given as columns, are of the sort that the metric is learned on."""
+    return np.asarray(clips["is_person"] & clips["has_colour"] & ~is_group(clips))
+
+
 class StoredCrops:
     """The crops of a catalogue's clips, described segment by segment through the cache."""
 
@@ -33,8 +48,7 @@ class StoredCrops:
         self,
         folder: IndexFolder,
         listed: Catalogue,
-        stretches: Sequence[StoredStretch],
-        placed: Mapping[str, Placed],
+        cameras_in: Mapping[str, list[int]],
         cache: Cache,
         views: StoredViews | None,
         threads: Executor,
@@ -43,25 +57,40 @@ class StoredCrops:
         self._folder, self._listed, self._threads, self._on_progress = folder, listed, threads, on_progress
         self._cache, self._views = cache, views
         self._shown = listed.pieces[listed.clips["shown_piece"]]
-        number_of = {name: number for number, name in enumerate(listed.cameras)}
-        self._cameras_in: dict[str, list[int]] = {name: [] for name in listed.segments}  # per track
-        for stretch in sorted(stretches, key=lambda stretch: stretch.number):
-            self._cameras_in[stretch.segment] += [number_of[camera_of(stretch, placed)]] * len(stretch.head.tracks)
+        self._cameras_in = cameras_in
 
     def training_set(self, describer: Describer, must_links: Ints, cannot_links: Ints) -> TrainingSet:
         """Estimate the cameras' casts, and describe every clip under its camera's."""
         clips = self._listed.clips
-        camera, trains = np.array(clips["camera"]), clips["is_person"] & clips["has_colour"] & ~is_group(clips)
+        camera, trains = np.array(clips["camera"]), is_person_in_colour(clips)
         casts = histograms.camera_casts(self._moments(), camera, trains, len(self._listed.cameras))
         trains = trains if trains.any() else ~is_group(clips)  # as under infrared alone
-        if self._views:
-            segments = [self._listed.segments[number] for number in np.unique(self._shown["segment"])]
-            self._views.fill(segments, lambda *count: self._on_progress(Progress("Computing features", *count)))
+        self._fill_views()
         descriptors = partial(self._descriptors, describer, casts)
         deque(self._counted("Describing clips", descriptors()), maxlen=0)  # fills the cache while the bar can tell
         views = partial(self._views_of, self._views) if self._views else None
         links = must_links, cannot_links
         return TrainingSet(camera, casts, describer, trains, *links, descriptors, self._crops, views, self._threads.map)
+
+    def casts(self) -> Floats:
+        """The cameras' casts by these clips alone."""
+        clips = self._listed.clips
+        return histograms.camera_casts(
+            self._moments(), clips["camera"], is_person_in_colour(clips), len(self._listed.cameras)
+        )
+
+    def described(self, describer: Describer, casts: Floats) -> Floats:
+        """(clips, d): every clip's descriptor under given casts."""
+        self._fill_views()
+        descriptors = np.zeros((len(self._shown), describer.appearance_width + describer.shades_width), np.float32)
+        for rows, batch in self._descriptors(describer, casts):
+            descriptors[rows] = batch
+        return descriptors
+
+    def _fill_views(self) -> None:
+        if self._views:
+            segments = [self._listed.segments[number] for number in np.unique(self._shown["segment"])]
+            self._views.fill(segments, lambda *count: self._on_progress(Progress("Computing features", *count)))
 
     def _counted(self, stage: str, batches: Iterator[tuple[Ints, Any]]) -> Iterator[tuple[Ints, Any]]:
         """Pass the batches on, reporting progress."""

@@ -1,18 +1,21 @@
 """Take what is superseded, forgotten, expired or folded off the disk, by writing segments again without it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 
 from survidx.pipeline.catalogue.fold import Folding
+from survidx.pipeline.catalogue.tables import camera_of, utc_s_of
 from survidx.pipeline.extract.dispatch import store
 from survidx.pipeline.scan.placing import Placed
+from survidx.store.bookmarks import StoredBookmarks
 from survidx.store.files import UNFINISHED_SUFFIX
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Segment, StoredStretch, WholeStretch
 
 # Writing a segment again costs describing its clips again, so folding must halve its slots and spare this many.
 MIN_FOLDED_SLOTS = 20
+MERGED, MERGED_RANKS = 8, 3  # a segment is small while it has fewer than 8 ** 3 tracks and slots
 
 
 def prune(
@@ -49,6 +52,29 @@ def prune(
     return pruned
 
 
+def merge(folder: IndexFolder, stretches: Sequence[StoredStretch], placed: Mapping[str, Placed]) -> list[StoredStretch]:
+    """Return the stretches, having written small segments of like size as one wherever there are `MERGED` of them.
+
+    So no stretch is merged more than a few times. Each camera's latest may yet grow, and its segment is left alone.
+    """
+    dated = (stretch for stretch in stretches if placed[stretch.head.slots[-1].recording_id].stamp)
+    latest = {camera_of(s, placed): s.segment for s in sorted(dated, key=lambda stretch: utc_s_of(stretch, 0, placed))}
+    by_segment, sizes, growing = defaultdict(list), Counter[str](), set(latest.values())
+    for stretch in stretches:
+        by_segment[stretch.segment].append(stretch)
+        sizes[stretch.segment] += len(stretch.head.tracks) + len(stretch.head.slots)
+    for rank in range(MERGED_RANKS):
+        small = sorted((size, name) for name, size in sizes.items() if MERGED**rank <= size < MERGED ** (rank + 1))
+        names = [name for _, name in small if name not in growing]
+        for first in range(0, len(names) - MERGED + 1, MERGED):
+            wholes: list[WholeStretch] = []
+            for name in names[first : first + MERGED]:
+                wholes += map(Segment(folder, name).whole, by_segment.pop(name))
+            merged, size = store(folder, wholes, placed), sum(map(sizes.pop, names[first : first + MERGED]))
+            by_segment[merged[0].segment], sizes[merged[0].segment] = merged, size
+    return [stretch for own in by_segment.values() for stretch in own]
+
+
 def _without(stretch: WholeStretch, unwanted: Set[str]) -> WholeStretch:
     """The stretch without the unwanted tracks."""
     head = stretch.head
@@ -74,3 +100,5 @@ def sweep(folder: IndexFolder, published: Iterable[str]) -> None:
     for place in folder.path, folder.segments, folder.cache:
         for path in place.glob(f"*{UNFINISHED_SUFFIX}"):
             path.unlink()
+    folder.next_file.unlink(missing_ok=True)
+    StoredBookmarks(folder).drop_old()

@@ -1,12 +1,13 @@
 """The stages that turn stored stretches into a new index.h5. `Build.publish` calls them in turn."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from survidx.model.context.record import Context, fit_context
 from survidx.model.context.sightings import Sightings
@@ -14,12 +15,11 @@ from survidx.model.record import MODEL_VERSION, Model
 from survidx.model.training_set import TrainingSet
 from survidx.pipeline.catalogue.coverage import coverage, placements
 from survidx.pipeline.catalogue.stitch import stitch
-from survidx.pipeline.catalogue.tables import Catalogue, catalogue, is_group
+from survidx.pipeline.catalogue.tables import Catalogue, catalogue, is_group, numbered
 from survidx.pipeline.catalogue.taught import find_taught
 from survidx.pipeline.catalogue.tracks import segment_opener
-from survidx.pipeline.describe import StoredCrops
+from survidx.pipeline.describe import StoredCrops, track_cameras
 from survidx.pipeline.features import feature_set
-from survidx.pipeline.prune import sweep
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.stretches import Planned
 from survidx.pipeline.views import KEY_PREFIX, StoredViews
@@ -31,7 +31,8 @@ from survidx.settings import Settings
 from survidx.store.cache import Cache
 from survidx.store.feedback import Feedback, sha256_of
 from survidx.store.folder import IndexFolder
-from survidx.store.index import About, Contents, Fault, Index, has_true_time, write_index
+from survidx.store.hdf5 import Arrays
+from survidx.store.index import About, Contents, Fault, Index, has_true_time
 from survidx.store.segments import StoredStretch
 from survidx.version import VERSION
 from survidx.vision.appearance.colour_names import VERSION as SHADES_VERSION
@@ -49,6 +50,8 @@ class Edition:
     faults: Sequence[Fault]
     untold_faults: list[int]
     built_from: str
+    made_with: str
+    generation: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,7 @@ class Catalogued:
     taught_rows: dict[str, int | None]  # as in `About`
     describer: Describer  # of the histograms
     features: FeaturesChoice | None
+    described_by: str  # the id of both together
     learned_from: str
 
 
@@ -74,8 +78,11 @@ def catalogue_clips(
     taught_rows = find_taught(edition.feedback, listed, stretches, open_segment)
     taught = Taught.from_lessons(lessons, lambda anchor: taught_rows[anchor.key])
 
-    learned_from = _learned_from(listed, taught, describer_id(settings, features))
-    return Catalogued(listed, taught, taught_rows, describer_for(settings.histogram), features, learned_from)
+    described_by = describer_id(settings, features)
+    learned_from = _learned_from(listed, taught, described_by)
+    return Catalogued(
+        listed, taught, taught_rows, describer_for(settings.histogram), features, described_by, learned_from
+    )
 
 
 def describer_id(settings: Settings, features: FeaturesChoice | None) -> str:
@@ -96,21 +103,33 @@ def describe_clips(
 ) -> Iterator[TrainingSet]:
     """Describe the clips and yield the training set, then drop unused cache files. Fit within the block."""
     cannot_links = clips.taught.with_inferred(clips.listed.cannot_links)
-    cache, describer, views = Cache(folder), clips.describer, None
-    if clips.features:
-        views = StoredViews(folder, cache, clips.features, workers)
-        describer = describer.beside(feature_set(clips.features, views.embed))
+    cache, cameras_in = Cache(folder), track_cameras(edition.stretches, edition.placed, clips.listed.cameras)
+    views, describer = views_for(folder, cache, clips, workers)
     with ThreadPoolExecutor(cores) as threads:
-        crops = StoredCrops(folder, clips.listed, edition.stretches, edition.placed, cache, views, threads, on_progress)
+        crops = StoredCrops(folder, clips.listed, cameras_in, cache, views, threads, on_progress)
         yield crops.training_set(describer, clips.taught.must_links, cannot_links)
     # Features take long to compute, so they are kept while their model is only away.
     cache.drop_unused(KEY_PREFIX if not views and folder.is_neural() else None)
 
 
+def views_for(
+    folder: IndexFolder, cache: Cache, clips: Catalogued, workers: Workers, fixed_segments: Set[str] = frozenset()
+) -> tuple[StoredViews | None, Describer]:
+    """The clips' pretrained features, if they have any, and the describer of those and the histograms together."""
+    if not clips.features:
+        return None, clips.describer
+    views = StoredViews(folder, cache, clips.features, workers, fixed_segments)
+    return views, clips.describer.beside(feature_set(clips.features, views.embed))
+
+
 def learn_context(clips: Catalogued, model: Model) -> Context:
     """Find the clips' handovers and travel times. It is quick, so every publication does it anew."""
-    table = clips.listed.clips
-    seen = Sightings(
+    seen = sightings(clips.listed.clips)
+    return fit_context(seen, lambda rows: model.rca.vectors(model.place_of[rows]), clips.taught.successive())
+
+
+def sightings(table: NDArray[np.void]) -> Sightings:
+    return Sightings(
         camera=table["camera"],
         recording=table["recording"],
         start_s=table["start_utc_s"],
@@ -120,27 +139,30 @@ def learn_context(clips: Catalogued, model: Model) -> Context:
         first_place=table["first_place"].astype(np.float32),
         last_place=table["last_place"].astype(np.float32),
     )
-    return fit_context(seen, lambda rows: model.rca.vectors(model.place_of[rows]), clips.taught.successive())
 
 
-def publish_index(folder: IndexFolder, edition: Edition, clips: Catalogued, model: Model, context: Context) -> Index:
-    """Replace index.h5, delete the segments that it no longer lists, and return the new index."""
+def index_contents(
+    folder: IndexFolder, edition: Edition, clips: Catalogued, model: Arrays, context: Arrays
+) -> Contents:
+    """The edition's tables, beside the arrays of its model and its context."""
     stretches, placed, listed = edition.stretches, edition.placed, clips.listed
     timezone_of = {file.camera: file.timezone for file in placed.values()}
-    timezones = [timezone_of[camera] for camera in listed.cameras]
+    timezones = [timezone_of.get(camera) for camera in listed.cameras]
     frames_px = np.array([(file.recording.probe.width, file.recording.probe.height) for file in placed.values()])
-    open_segment = segment_opener(folder)
-    contents = Contents(
+    open_segment, number_of = segment_opener(folder), numbered(placed) | numbered(listed.segments)
+    return Contents(
         About(
             listed.cameras,
             timezones,
-            model.describer_id,
+            clips.described_by,
             clips.taught_rows,
             len(edition.feedback.lines),
             edition.built_from,
             clips.learned_from,
             edition.untold_faults,
             sha256_of(edition.feedback.lines),
+            edition.made_with,
+            edition.generation,
         ),
         listed.segments,
         [file.recording for file in placed.values()],
@@ -151,14 +173,12 @@ def publish_index(folder: IndexFolder, edition: Edition, clips: Catalogued, mode
         coverage(stretches, edition.waiting, placed, listed.cameras),
         listed.backdrops,
         edition.faults,
-        model.to_arrays(),
-        context.to_arrays(),
+        model,
+        context,
         trace_all(listed.clips, listed.pieces, frames_px, lambda number: open_segment(listed.segments[number])),
         placements(placed, listed.cameras),
+        sorted({(number_of[slot.recording_id], number_of[s.segment]) for s in stretches for slot in s.head.own_slots}),
     )
-    write_index(folder, contents)
-    sweep(folder, listed.segments)
-    return Index(folder)
 
 
 def _learned_from(listed: Catalogue, taught: Taught, described_by: str) -> str:

@@ -1,16 +1,23 @@
 """What `retention_days` removes, and what must be extracted again when it is raised."""
 
+import math
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from survidx.pipeline.catalogue.tables import utc_s_of
 from survidx.pipeline.scan.placing import Placed
+from survidx.settings import Settings
 from survidx.store.segments import StoredStretch
 
 
 @dataclass(frozen=True)
 class Retention:
     cutoff_utc_s: float  # what began earlier has expired
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Retention":
+        return cls(time.time() - 86_400 * (settings.retention_days or math.inf))
 
     def applied(
         self, stretches: Iterable[StoredStretch], placed: Mapping[str, Placed]
@@ -22,10 +29,9 @@ class Retention:
                 continue
             if tracks := [t for t in stretch.head.tracks if self._has_expired(stretch, t.start_s, placed)]:
                 expired.update(track.id for track in tracks)
-                starts_s, ends_s = zip(
-                    *((t.start_s, t.end_s) for t in tracks), *filter(None, [stretch.head.expired_s]), strict=True
-                )
-                stretch = stretch._replace(head=replace(stretch.head, expired_s=(max(starts_s), max(ends_s))))
+                start_s, end_s = stretch.head.expired_s or (-math.inf, -math.inf)
+                latest_s = max(start_s, *(t.start_s for t in tracks)), max(end_s, *(t.end_s for t in tracks))
+                stretch = stretch._replace(head=replace(stretch.head, expired_s=latest_s))
             kept.append(stretch)
         return kept, expired
 

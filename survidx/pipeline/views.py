@@ -5,7 +5,7 @@ and their spread teaches RCA, so fitting again runs no network on them.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -31,15 +31,23 @@ TIMEOUT_S = 600.0  # a worker may have to build its graph first
 class StoredViews:
     """The views of every track of some segments. Call `fill` before the rest."""
 
-    def __init__(self, folder: IndexFolder, cache: Cache, choice: FeaturesChoice, workers: Workers) -> None:
+    def __init__(
+        self,
+        folder: IndexFolder,
+        cache: Cache,
+        choice: FeaturesChoice,
+        workers: Workers,
+        fixed_segments: Set[str] = frozenset(),
+    ) -> None:
+        """No track has moved out of the `fixed_segments`, so none is looked for there."""
         self._folder, self._cache, self._choice, self._workers = folder, cache, choice, workers
-        self._key = KEY_PREFIX + digest(choice.id)
+        self._key, self._fixed = KEY_PREFIX + digest(choice.id), fixed_segments
 
     def fill(self, segments: Sequence[str], on_progress: Callable[[int, int], None]) -> None:
         """Cache the views of these segments' tracks. Those of a segment that was written again are carried over."""
         missing = [name for name in segments if not self._cache.has(name, self._key)]
         earlier: dict[bytes, tuple[str, int]] = {}
-        for name in sorted(self._cache.segments_with(self._key) - set(segments)) if missing else ():
+        for name in sorted(self._cache.segments_with(self._key) - {*segments, *self._fixed}) if missing else ():
             if (stored := self._cache.read(name, self._key, ["crops_digest"])) is not None:
                 earlier |= {crops: (name, track) for track, crops in enumerate(stored["crops_digest"].tolist())}
         counts = [sum(len(s.head.tracks) for s in Segment(self._folder, name).stretches) for name in missing]

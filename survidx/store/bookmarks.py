@@ -42,9 +42,13 @@ class StoredBookmarks(MutableMapping[str, Bookmark]):
     def __len__(self) -> int:
         return len(list(iter(self)))
 
-    def clear(self, older_than_s: float = -np.inf) -> None:
+    def clear(self) -> None:
         for name in self:
-            if time.time() - self._path(name).stat().st_mtime > older_than_s:
+            del self[name]
+
+    def drop_old(self) -> None:
+        for name in self:
+            if time.time() - self._path(name).stat().st_mtime > KEPT_S:
                 del self[name]
 
     def _path(self, name: str) -> Path:

@@ -48,7 +48,7 @@ class Cache:
         """Delete the entries that this object was never asked for, but for those whose key has `spared_prefix`."""
         spared = set(self._folder.cache.glob(f"*.{spared_prefix}*.h5")) if spared_prefix else set()
         for path in set(self._folder.cache.glob("*.h5")) - self._used - spared:
-            path.unlink()
+            path.unlink(missing_ok=True)
 
     def _use(self, segment: str, key: str) -> Path:
         path = self._folder.cache / f"{segment}.{key}.h5"

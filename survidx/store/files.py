@@ -46,6 +46,13 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
         _sync_folder(path.parent)
 
 
+def move_into_place(new: Path, old: Path) -> None:
+    """Replace a file by one that was written atomically."""
+    with _writing(old):
+        _replace(new, old)
+        _sync_folder(old.parent)
+
+
 def _replace(new: Path, old: Path) -> None:
     # On Windows a reader's open file blocks the rename for as long as it reads.
     for _ in range(_WINDOWS_RETRIES if os.name == "nt" else 0):

@@ -22,6 +22,8 @@ from survidx.trouble import unwritable
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+ROUND = "watch, in a round"  # a job's name
+_NAMING_S = 0.2  # in which the lock's new holder says who it is
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 _OWN_NAMES = {"index.h5", "sources.json", "feedback.jsonl", "survidx.toml", "writer.lock"}
 
@@ -63,6 +65,15 @@ class IndexFolder:
     @property
     def index_file(self) -> Path:
         return self.path / "index.h5"
+
+    @property
+    def recent_file(self) -> Path:
+        return self.path / "recent.h5"
+
+    @property
+    def next_file(self) -> Path:
+        """Where `watch` has the next index.h5 written, while it goes on with its rounds."""
+        return self.path / "next.h5"
 
     @property
     def settings_file(self) -> Path:
@@ -169,6 +180,7 @@ class IndexFolder:
         """Hold the writer's lock, creating the folder if need be. The lock dies with the process.
 
         If another run holds it, raise `IndexBusyError`; or with `wait`, tell `on_wait` who does, and wait.
+        A round of `watch` is short, and always waited for.
         """
         from filelock import Timeout
 
@@ -179,12 +191,12 @@ class IndexFolder:
         lock, holder_file = self._lock("writer.lock"), self.path / "writer.txt"
         try:
             with self._locking():
-                lock.acquire(timeout=0)
+                lock.acquire(timeout=_NAMING_S)
         except Timeout:
             holder = "another run"
             with suppress(OSError):
                 holder = holder_file.read_text() or holder
-            if not wait:
+            if not wait and not holder.startswith(f"survidx {ROUND} "):
                 busy = IndexBusyError(f"{self.path}: in use by {holder}; try later, or add --wait")
                 busy.holder = holder
                 raise busy from None
@@ -200,6 +212,19 @@ class IndexFolder:
             with suppress(OSError):  # the disk may have become read-only, and the first error says more
                 holder_file.unlink()
             lock.release()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Hold the lock that keeps a second watcher away, and nobody else."""
+        try:
+            with self._locking():
+                held = self._lock("watch.lock").acquire(timeout=0)
+        except TimeoutError:
+            raise IndexBusyError(
+                f"{self.path}: is being watched already; `survidx status` shows how that goes"
+            ) from None
+        with held:
+            yield
 
     @contextmanager
     def appending(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""index.h5: all that a query needs. Replacing it is the only commit point."""
+"""index.h5: all that a query needs. Replacing it, or recent.h5 beside it, is the only commit point."""
 
 import hashlib
 import json
@@ -11,11 +11,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from survidx.errors import SurvidxError
-from survidx.records import Ints, Label, Recording, TimeSource
+from survidx.errors import DamagedIndexError, SurvidxError
+from survidx.records import Ints, Label, Recording, Rows, TimeSource
 from survidx.store.files import write_atomically
 from survidx.store.folder import IndexFolder
 from survidx.store.hdf5 import Arrays, StoredFile, pack_blobs, pack_json, to_hdf5
+from survidx.store.recent import Changes, Joined, belongs_to
 from survidx.store.recordings import recording_from_json, recording_to_json
 from survidx.store.segments import Segment
 
@@ -71,6 +72,8 @@ class About:
     learned_from: str  # digest of the clips and links behind the model
     untold_faults: list[int]  # published by a run that had yet to end, and so to name them
     feedback_sha256: str = ""  # of those lines, so that new ones cannot hide a loss; format 1 has none
+    made_with: str = ""  # digest of the release, settings and sources; while it holds, clips can be added to these
+    generation: int = 0  # the latest among its stretches
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,8 @@ class Contents:
     context_arrays: Arrays = field(default_factory=dict)
     footprints: Mapping[int, NDArray[np.void]] = field(default_factory=dict)  # by camera
     placements: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, PLACEMENT))
+    reads: Sequence[tuple[int, int]] = ()  # recordings, each with a segment that holds some of its footage
+    changes: Changes | None = None  # if this is recent.h5
 
 
 def has_true_time(time_source: Ints) -> NDArray[np.bool_]:
@@ -107,11 +112,13 @@ def has_true_time(time_source: Ints) -> NDArray[np.bool_]:
     return np.asarray((time_source == TIME_SOURCES.index("name")) | (time_source == TIME_SOURCES.index("container")))
 
 
-def write_index(folder: IndexFolder, contents: Contents) -> None:
-    """Replace index.h5 atomically. Its user block holds a SHA-256 of the rest of the file."""
+def write_index(path: Path, contents: Contents) -> None:
+    """Replace the file atomically. Its user block holds a SHA-256 of the rest of it."""
     rows = [json.dumps(recording_to_json(recording)).encode() + b"\n" for recording in contents.recordings]
+    edition = hashlib.sha256(ascii((contents.about, contents.segments)).encode() + b"".join(rows))
     content = to_hdf5(
         {
+            "edition": np.frombuffer(edition.digest(), np.uint8),
             "about_json": pack_json(asdict(contents.about)),
             "faults_json": pack_json([asdict(fault) for fault in contents.faults]),
             "segments": np.array(contents.segments, "S64"),
@@ -123,7 +130,9 @@ def write_index(folder: IndexFolder, contents: Contents) -> None:
             "cannot_links": contents.cannot_links,
             "coverage": contents.coverage,
             "placements": contents.placements,
+            "reads": np.array(contents.reads, np.int32).reshape(-1, 2),
             "backdrops": contents.backdrops,
+            **(contents.changes.to_arrays() if contents.changes else {}),
             **{f"model/{name}": array for name, array in contents.model_arrays.items()},
             **{f"context/{name}": array for name, array in contents.context_arrays.items()},
             **{f"footprints/{camera}": points for camera, points in contents.footprints.items()},
@@ -131,7 +140,7 @@ def write_index(folder: IndexFolder, contents: Contents) -> None:
         USER_BLOCK_BYTES,
     )
     content[:USER_BLOCK_BYTES] = _user_block(hashlib.sha256(content[USER_BLOCK_BYTES:]).hexdigest())
-    write_atomically(folder.index_file, content)
+    write_atomically(path, content)
 
 
 def _about_from_json(stored: dict[str, Any]) -> About:
@@ -145,26 +154,39 @@ def _user_block(sha256: str) -> bytes:
 
 
 def index_is_intact(path: Path) -> bool:
-    """Whether index.h5 matches the SHA-256 in its user block. Reads the whole file."""
+    """Whether index.h5 or recent.h5 matches the SHA-256 in its user block. Reads the whole file."""
     with path.open("rb") as file:
         return file.read(USER_BLOCK_BYTES) == _user_block(hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def _open_recent(folder: IndexFolder) -> StoredFile | None:
+    try:
+        return StoredFile.open(folder.recent_file) if folder.recent_file.exists() else None
+    except DamagedIndexError:
+        if folder.recent_file.exists():
+            raise
+        return None  # a writer has just taken it in
 
 
 class Index:
     """One published index. It stays as it is while a writer publishes the next."""
 
-    def __init__(self, folder: IndexFolder) -> None:
+    def __init__(self, folder: IndexFolder, only: Path | None = None) -> None:
+        """Open index.h5 with recent.h5, or `only` one file like index.h5."""
         if not folder.require().has_published():
             raise SurvidxError(
                 f"{folder.path}: the first ingest has not published yet; wait for it, or go on with `survidx reindex`"
             )
         self.folder = folder
-        self.arrays = StoredFile.open(folder.index_file)
-        self.about = _about_from_json(self.arrays.json("about_json"))
-        self.clips = self.arrays.group("clips")
+        recent = None if only else _open_recent(folder)  # first, or a newer index.h5 could slip in between
+        self.base = StoredFile.open(only or folder.index_file)
+        self.joined = Joined(self.base, recent) if recent is not None and belongs_to(recent, self.base) else None
+        self.arrays: Mapping[str, Rows] = self.base if self.joined is None else self.joined
+        self.about = _about_from_json((self.base if self.joined is None else self.joined.recent).json("about_json"))
+        self.clips = {name: self.arrays[f"clips/{name}"] for name in self.base.group("clips")}
         # Format 1 has no labels. There, `is_person` reads as the numbers of None and "person".
         self._labels = self.clips["label" if "label" in self.clips else "is_person"]
-        self.model_arrays = self.arrays.group("model")
+        self.model_arrays = self.base.group("model")  # as fitted, without the recent clips
         self.segment = lru_cache(maxsize=8)(self._open_segment)
         self.traced: dict[int, NDArray[np.void]] = {}  # the footprints of cameras for which none are stored
 
@@ -186,7 +208,8 @@ class Index:
         return [name.decode() for name in self.arrays["segments"][:]]
 
     def faults(self) -> list[Fault]:
-        return [Fault(**fault) for fault in self.arrays.json("faults_json")]
+        faults = self.base.json("faults_json") if self.joined is None else self.joined.faults()
+        return [Fault(**fault) for fault in faults]
 
     def told_faults(self) -> set[Fault]:
         """The faults that a run has already reported to the user."""
@@ -194,10 +217,13 @@ class Index:
         return {fault for number, fault in enumerate(self.faults()) if number not in untold}
 
     def recording(self, number: int) -> Recording:
-        return recording_from_json(json.loads(self.arrays.blobs("recordings_json", number, number + 1)[0]))
+        return recording_from_json(json.loads(self._recording_blobs(number, number + 1)[0]))
 
     def recordings(self) -> list[Recording]:
-        return [recording_from_json(json.loads(row)) for row in self.arrays.blobs("recordings_json")]
+        return [recording_from_json(json.loads(row)) for row in self._recording_blobs()]
+
+    def _recording_blobs(self, *span: int) -> list[bytes]:
+        return self.base.blobs("recordings_json", *span) if self.joined is None else self.joined.recording_blobs(*span)
 
     def rows_with_prefix(self, prefix: str) -> list[int]:
         """The rows of the clips whose ids begin with `prefix`, in the order of their ids."""

@@ -47,7 +47,9 @@ def month(tmp_path_factory):
     nothing = np.zeros(0, np.int32)
     pieces, backdrops, coverage = np.zeros(0, PIECE), np.zeros(0, BACKDROP), np.array(spans, COVERAGE)
     model = {"unused": nothing}
-    write_index(folder, Contents(about, [], videos, nothing, clips, pieces, nothing, coverage, backdrops, [], model))
+    write_index(
+        folder.index_file, Contents(about, [], videos, nothing, clips, pieces, nothing, coverage, backdrops, [], model)
+    )
     return folder.path, clips
 
 

@@ -1,7 +1,7 @@
 """What the jobs that read an index share: opening it, and turning ids into rows and rows into clips."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 from functools import cache, cached_property, lru_cache, wraps
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import DamagedIndexError, SurvidxError
-from survidx.records import Image, Method, PathLike
+from survidx.records import Image, Method, PathLike, Rows
 from survidx.results import Clip
 from survidx.search.taught import Taught, row_in
 from survidx.store.feedback import Feedback
@@ -43,7 +43,15 @@ class OpenIndex(Index):
     def model(self) -> "Model":
         from survidx.model.record import Model
 
-        return Model.from_arrays(self.model_arrays, self.about.describer, self._describer)
+        return Model.from_arrays(self._learned_arrays("model"), self.about.describer, self._describer)
+
+    def _learned_arrays(self, group: str) -> Mapping[str, Rows]:
+        if self.joined is None:
+            return self.base.group(group)
+        from survidx.model.recent import joined_context, joined_model
+
+        join = joined_model if group == "model" else joined_context
+        return join(self.base.group(group), self.joined.recent.group(group), self.joined.rows)
 
     def _describer(self, describer_id: str) -> "Describer":
         from survidx.pipeline.features import describer_of
@@ -57,8 +65,8 @@ class OpenIndex(Index):
         from survidx.search.ranking import Ranker
 
         term = None
-        if "context/travel" in self.arrays:  # format 1 has none
-            term = ContextTerm(Context.from_arrays(self.arrays.group("context")), self.model, self.clips)
+        if "context/travel" in self.base:  # format 1 has none
+            term = ContextTerm(Context.from_arrays(self._learned_arrays("context")), self.model, self.clips)
         return Ranker(self.model, self.has_label("group"), term, self.clips["is_person"][:])
 
     @cached_property
@@ -171,7 +179,12 @@ class OpenIndex(Index):
 def open_index(path: PathLike | None) -> OpenIndex:
     """The index as last published. It stays open for the next call, until a newer one replaces it."""
     folder = IndexFolder.at(path)
-    return _opened(folder, version_of(folder.index_file))
+    return _opened(folder, edition_of(folder))
+
+
+def edition_of(folder: IndexFolder) -> str:
+    """A token that changes with every publication."""
+    return version_of(folder.index_file) + version_of(folder.recent_file)
 
 
 def version_of(path: Path) -> str:

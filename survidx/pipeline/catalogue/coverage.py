@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from survidx.pipeline.catalogue.tables import utc_s_of
 from survidx.pipeline.scan.clocks import clock_doubts
 from survidx.pipeline.scan.placing import Placed
-from survidx.pipeline.scan.spans import merged
+from survidx.pipeline.scan.spans import BACK_TO_BACK_S, merged, overlapping, uncovered
 from survidx.pipeline.scan.stretches import Planned
-from survidx.records import CAMERA_MOVED
+from survidx.records import CAMERA_MOVED, Ints
 from survidx.store.index import COVERAGE, COVERAGE_STATES, PLACEMENT, TIME_SOURCES, CoverageState, Fault
 from survidx.store.segments import Damage, StoredStretch
 
@@ -50,6 +50,29 @@ def coverage(
     for planned in waiting:
         for slot in planned.head.own_slots:
             add("waiting", *slot[:3])
+    return _table(spans)
+
+
+def spliced_coverage(
+    old: NDArray[np.void], was: NDArray[np.void], new: NDArray[np.void]
+) -> tuple[Ints, NDArray[np.void]]:
+    """The rows to drop from `old` and those to add, where `new` covers anew the recordings that `was` places."""
+    dropped, spans = list[int](), defaultdict[tuple[int, int], list[tuple[float, float]]](list)
+    for camera in {*was["camera"].tolist(), *new["camera"].tolist()}:
+        cuts = merged(
+            [s for rows in (was, new) for s in rows[rows["camera"] == camera][["from_utc_s", "to_utc_s"]].tolist()]
+        )
+        own = np.flatnonzero(old["camera"] == camera)
+        touched = own[overlapping(old["from_utc_s"][own] - BACK_TO_BACK_S, old["to_utc_s"][own] + BACK_TO_BACK_S, cuts)]
+        dropped += touched.tolist()
+        for _, from_s, to_s, state in old[touched].tolist():
+            spans[camera, state] += uncovered(cuts, from_s, to_s)
+    for camera, from_s, to_s, state in new.tolist():
+        spans[camera, state].append((from_s, to_s))
+    return np.array(sorted(dropped), np.int32), _table(spans)
+
+
+def _table(spans: Mapping[tuple[int, int], Sequence[tuple[float, float]]]) -> NDArray[np.void]:
     rows = [(camera, *span, state) for camera, state in sorted(spans) for span in merged(spans[camera, state])]
     return np.array(rows, COVERAGE)
 

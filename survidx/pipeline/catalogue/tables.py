@@ -2,11 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise, product
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +52,7 @@ def catalogue(
         | {camera_of(stretch, placed) for stretch in stretches}
     )
     segments = sorted({stretch.segment for stretch in stretches})
-    camera_number, segment_number, recording_number = map(_numbers, (cameras, segments, placed))
+    camera_number, segment_number, recording_number = map(numbered, (cameras, segments, placed))
 
     def start_of(chain: Chain) -> tuple[Placed, float]:
         recording_id, offset_s = chain.tracks[0].stretch.head.locate(-chain.shifts_s[0])
@@ -139,7 +138,7 @@ def is_group(clips: NDArray[np.void]) -> NDArray[np.bool_]:
     return np.asarray(clips["label"] == LABELS.index("group"))
 
 
-def _numbers(names: Any) -> dict[str, int]:
+def numbered(names: Iterable[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(names)}
 
 

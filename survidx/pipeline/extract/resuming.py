@@ -23,6 +23,11 @@ class Resuming:
         is_valid = mark and mark.footage == footage_until(stretch, mark.until_s, self._placed)
         return mark if mark and is_valid and mark.until_s < stretch.footage_s else None
 
+    def left_s(self, stretch: Planned) -> float:
+        """How much of the stretch's own footage is still to be read."""
+        mark = self.bookmark(stretch)
+        return stretch.footage_s - max(mark.until_s if mark else 0, 0)
+
     def mark_s(self, stretch: Planned) -> float | None:
         """Where to leave a bookmark. Only a stretch that has been seen to grow gets one, so an archive costs none."""
         stored_s = self._stored_s.get(_origin(stretch.head))

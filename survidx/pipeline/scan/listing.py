@@ -1,13 +1,13 @@
 """Sources -> recordings: what is on the disks now, beside what was there before."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from survidx.errors import UnreadableFileError
-from survidx.media.discover import looks_like_video, walk
+from survidx.media.discover import is_left_out, looks_like_video, walk
 from survidx.media.images import is_image_name
 from survidx.pipeline.digest import digest
 from survidx.pipeline.scan.identity import identify
@@ -32,11 +32,20 @@ class Found(NamedTuple):
 
 
 def scan(
-    sources: Sequence[Source], known: Sequence[Recording], settings: Settings, workers: Workers, on_progress: OnProgress
+    sources: Sequence[Source],
+    known: Sequence[Recording],
+    settings: Settings,
+    workers: Workers,
+    on_progress: OnProgress,
+    within: Sequence[str] | None = None,
+    alike: Callable[[Set[str]], Iterable[Recording]] = lambda _: (),
 ) -> tuple[list[Recording], list[Fault]]:
     """Every recording, sorted by path, and the sources and folders that could not be looked at.
 
     Only files whose size or date has changed are opened, and those whose probe is outdated.
+
+    To look only `within` some paths, give the recordings `known` there, and `alike`, which finds all others with
+    some openings: a file may be one of those moved, or its copy. They are returned too.
     """
     unclaimed = {(r.path, r.size_bytes, r.mtime_ns, r.is_crops): r for r in known}
     roots_with_footage = {recording.root for recording in known if not recording.unreadable}
@@ -48,7 +57,8 @@ def scan(
     # Longest first, so that a file within two sources takes the options of the nearer.
     for source in sorted(sources, key=lambda source: (-len(source.path), source.path)):
         has_footage = False
-        for found in list_source(source):
+        places = [source.path] if within is None else [path for path in within if lies_within(path, source.path)]
+        for found in (found for place in places for found in list_source(source, place)):
             if isinstance(found, UnreadableFileError):
                 # Footage that was indexed and can no longer be reached is as bad as a missing disk.
                 hides_footage = any(lies_within(folder, found.path) for folder in folders_with_footage)
@@ -67,14 +77,13 @@ def scan(
                     fresh.append(replace(_unprobed(found, source), lost_runs=before.lost_runs if before else 0))
                 if len(seen) % 1000 == 0:
                     on_progress(Progress("Listing files", len(seen), None))
+        if source.path not in places:
+            continue
         if os.path.exists(source.path) and not has_footage and source.path not in roots_with_footage:
             faults.append(Fault(source.path, _nothing_in(source), "unlisted"))
         elif not has_footage and not any(other != source and lies_within(source.path, other.path) for other in sources):
-            state = "is empty" if os.path.exists(source.path) else "is missing"
-            remedy = "its clips are kept; mount its disk, or use `survidx sources move` or `survidx sources remove`"
-            faults.append(Fault(source.path, f"this source {state}; {remedy}", "missing"))
+            faults.append(gone_source(source))
     unchanged = _with_current_probes(unchanged, settings, workers, on_progress)
-    fresh.sort(key=lambda recording: not recording.is_crops)  # the order of `probed`
     opened: list[Recording] = []
     last_seen = {recording.path: recording for recording in known if recording.is_present and not recording.is_crops}
     for listed, outcome in zip(fresh, probed(fresh, settings, workers, on_progress), strict=True):
@@ -84,10 +93,28 @@ def scan(
             faults.append(put_off(outcome.path, outcome.cause))
             # What was known of it stands, and will differ from the disk again in the next run.
             unchanged += [last_seen[outcome.path]] if outcome.path in last_seen else []
-    claimed = {recording.id for recording in unchanged}
+    ids = {recording.id for recording in known}
+    others = [r for r in alike({r.probe.opening for r in (*known, *opened)} - {""}) if r.id not in ids]
+    unchanged += [r for r in others if r.is_present and os.path.exists(r.path)]
+    known, claimed = [*known, *others], {recording.id for recording in unchanged}
     absent = [recording for recording in known if recording.id not in claimed]
     found_now = identify(unchanged, opened, absent, settings)
     return _with_corrections_passed_on(known, found_now, sources), faults
+
+
+def is_away(source: Source) -> bool:
+    """Whether a source is missing, or is an empty folder such as a disk leaves when it is not mounted."""
+    try:
+        with os.scandir(source.path) as entries:
+            return all(is_left_out(entry.name) for entry in entries)
+    except OSError:
+        return not os.path.isfile(source.path)
+
+
+def gone_source(source: Source) -> Fault:
+    state = "is empty" if os.path.exists(source.path) else "is missing"
+    remedy = "its clips are kept; mount its disk, or use `survidx sources move` or `survidx sources remove`"
+    return Fault(source.path, f"this source {state}; {remedy}", "missing")
 
 
 def _with_corrections_passed_on(
@@ -168,12 +195,12 @@ def is_candidate(path: str, source: Source) -> bool:
     return path == source.path or looks_like_video(path)
 
 
-def list_source(source: Source) -> Iterator[Found | UnreadableFileError]:
+def list_source(source: Source, within: str | None = None) -> Iterator[Found | UnreadableFileError]:
     """Yield a source's files, or its folders of crops, and an error for each place that cannot be used."""
-    if not os.path.exists(source.path):
+    if not os.path.exists(within or source.path):
         return
     clips: dict[str, Found] = {}
-    for entry in walk(source.path):
+    for entry in walk(within or source.path):
         if isinstance(entry, UnreadableFileError):
             yield entry
         elif not source.crops:
@@ -211,14 +238,15 @@ def _unprobed(found: Found, source: Source) -> Recording:
 def probed(
     recordings: Sequence[Recording], settings: Settings, workers: Workers, on_progress: OnProgress
 ) -> Iterator[Recording | MachineTroubleError]:
-    """Open each video on a worker, and yield it with its probe or as unreadable, or else the machine's trouble.
-
-    Crops come first, unchanged.
-    """
+    """Open each video on a worker, and yield it with its probe or as unreadable, or else the machine's trouble."""
     videos = [recording for recording in recordings if not recording.is_crops]
-    yield from (recording for recording in recordings if recording.is_crops)
     calls = ((probe_call(video, settings.hang_timeout_s), lambda _: None) for video in videos)
-    for done, (video, outcome) in enumerate(zip(videos, workers.run(calls), strict=True), 1):
+    outcomes = enumerate(workers.run(calls), 1)
+    for video in recordings:
+        if video.is_crops:
+            yield video
+            continue
+        done, outcome = next(outcomes)
         on_progress(Progress("Opening files", done, len(videos)))
         if isinstance(outcome, WorkerLostError):
             is_put_off = outcome.is_machines_fault

@@ -4,7 +4,7 @@ import math
 import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise, takewhile
@@ -97,14 +97,22 @@ def _distance(earlier: Placed, later: Placed) -> tuple[int, float]:
 
 
 def plan(
-    placed: Mapping[str, Placed], sources: Sequence[Source], stored: Sequence[StoredStretch], detector: str = ""
+    placed: Mapping[str, Placed],
+    sources: Sequence[Source],
+    stored: Sequence[StoredStretch],
+    detector: str = "",
+    unread: Set[str] = frozenset(),
 ) -> list[Planned]:
-    """The stretches that the footage on the disks calls for, newest first. `detector` is its checksum, if any."""
+    """The stretches that the footage on the disks calls for, newest first.
+
+    `detector` is its checksum, if any. The recordings whose ids are `unread` count as lost.
+    """
     # A stretch that has lost a file can never be redone, so what is left of it is not planned again.
-    settled = _Claims(stretch.head for stretch in stored if _has_lost_footage(stretch.head, placed))
+    settled = _Claims(stretch.head for stretch in stored if _has_lost_footage(stretch.head, placed, unread))
     source_at = {source.path: source for source in sources}
     planned = []
-    for run in unbroken_runs(file for file in placed.values() if file.is_usable and file.recording.root in source_at):
+    files = (file for id_, file in placed.items() if id_ not in unread and file.recording.root in source_at)
+    for run in unbroken_runs(file for file in files if file.is_usable):
         cuts = [cut for file in run for cut in _cuts(file)]
         groups: list[tuple[int, list[_Cut]]] = []
         for number, cut in enumerate(cuts):
@@ -274,10 +282,12 @@ def _start(head: StretchHead, placed: Mapping[str, Placed]) -> tuple[str, float]
     return placed[recording_id].found_camera, placed[recording_id].start_utc_s + offset_s
 
 
-def _has_lost_footage(head: StretchHead, placed: Mapping[str, Placed]) -> bool:
+def _has_lost_footage(head: StretchHead, placed: Mapping[str, Placed], unread: Set[str]) -> bool:
     """Whether one of the stretch's own files is now gone, unreadable or shorter."""
     files = ((slot, placed[slot.recording_id].recording) for slot in head.own_slots)
-    return any(not r.is_present or r.unreadable or _has_shrunk(r.probe, slot, head) for slot, r in files)
+    return any(
+        not r.is_present or r.unreadable or r.id in unread or _has_shrunk(r.probe, slot, head) for slot, r in files
+    )
 
 
 def _has_shrunk(probe: Probe, slot: Slot, head: StretchHead) -> bool:
