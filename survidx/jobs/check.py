@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from survidx.errors import DamagedIndexError
+from survidx.jobs.common.reading import open_index
 from survidx.jobs.common.writing import Summary, Writer, is_new_loss, workers_for, writing
 from survidx.records import OnProgress, PathLike, Progress, Recording, Source
 from survidx.store.feedback import LOST_LINES, has_lost_lines
@@ -52,7 +53,8 @@ def _verify(folder: IndexFolder, on_progress: OnProgress) -> Checked:
     published = _intact_index(folder)
     faults = list(_small_file_faults(folder, published))
     if published is None and folder.has_published():
-        faults.insert(0, _fault(folder.index_file))
+        is_recents = folder.recent_file.exists() and _intact_index(folder, folder.index_file) is not None
+        faults.insert(0, _fault(folder.recent_file if is_recents else folder.index_file))
     listed = set() if published is None else set(published.segment_names)
     names = sorted(listed.union(folder.segment_names()))
     for done, name in enumerate(names, 1):
@@ -60,20 +62,28 @@ def _verify(folder: IndexFolder, on_progress: OnProgress) -> Checked:
             with folder.segment_file(name).open("rb") as file:
                 is_sound = hashlib.file_digest(file, "sha256").hexdigest() == name
         except FileNotFoundError:
-            is_sound = name not in listed
+            is_sound = name not in listed or name not in open_index(folder.path).segment_names  # a round replaced it
         except OSError as error:  # not known to be damaged, so no repair may touch it
             raise unreadable(str(folder.segment_file(name)), error) from None
         faults += [] if is_sound else [_fault(folder.segment_file(name))]
         on_progress(Progress("Checking", done, len(names)))
-    others = folder.index_file, folder.sources_file, folder.feedback_file, *_logs(folder), *folder.alerting_files
+    others = (
+        folder.index_file,
+        folder.recent_file,
+        folder.sources_file,
+        folder.feedback_file,
+        *_logs(folder),
+        *folder.alerting_files,
+    )
     return Checked(files=len(names) + sum(path.exists() for path in others), faults=tuple(faults))
 
 
-def _intact_index(folder: IndexFolder) -> Index | None:
-    with suppress(DamagedIndexError):
+def _intact_index(folder: IndexFolder, only: Path | None = None) -> Index | None:
+    with suppress(DamagedIndexError, FileNotFoundError):
         if folder.index_file.exists():
-            published = Index(folder)  # first, so that a newer release's index is refused and never "repaired"
-            return published if index_is_intact(folder.index_file) else None
+            published = Index(folder, only)  # first, so that a newer release's index is refused and never "repaired"
+            files = [folder.index_file, *[folder.recent_file] * (not only and folder.recent_file.exists())]
+            return published if all(map(index_is_intact, files)) else None
     return None
 
 

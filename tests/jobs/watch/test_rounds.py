@@ -109,7 +109,9 @@ def test_rounds_give_a_fresh_builds_clips_and_leave_index_h5_alone(site, minutes
         assert survidx.query(clips=[first], method=method, index=site.index).matches[0].id == again
     assert len(survidx.query(wearing="red top", top=99, index=site.index).matches) == len(ids(site.index))
 
-    survidx.reindex(index=site.index)
+    with (site.index / "recent.h5").open("r+b") as file:
+        file.write(b"rot")
+    assert [fault.path for fault in survidx.check(repair=True, index=site.index).faults] == [file.name]
     assert not (site.index / "recent.h5").exists()
     assert survidx.query(clips=[first], index=site.index) == survidx.query(clips=[first], index=site.fresh)
 
