@@ -6,7 +6,7 @@ from typer import Option
 
 import survidx
 from survidx.cli import options
-from survidx.cli.output import clip_cells, print_json, say
+from survidx.cli.output import clip_cells, print_json, say, warn
 from survidx.cli.progress import progress
 from survidx.errors import SurvidxError, UsageError
 from survidx.render.text import counted
@@ -54,6 +54,9 @@ def forget(
         print_json({"forgotten": [clip.id for clip in doomed]})
     else:
         say(f"Forgot {counted(len(doomed), 'clip')}." if doomed else "No clips match, so nothing was forgotten.")
+    for lookout in survidx.lookouts(index=index):
+        if lookout.trouble:
+            warn(f"lookout {lookout.name}: {lookout.trouble}")
 
 
 def _confirm(doomed: list["survidx.Clip"]) -> None:

@@ -4,6 +4,7 @@ import shutil
 import time
 from base64 import b64encode
 
+import numpy as np
 import pytest
 from support import RED_JACKET, SAMPLES, ids, record_walk, run, run_json, sample_people
 from synthetic import Scene, Walk, across, person
@@ -11,6 +12,8 @@ from synthetic import Scene, Walk, across, person
 import survidx
 from survidx import Filter, SurvidxError
 from survidx.jobs.common import alerting
+from survidx.jobs.common.visits import is_same_clip
+from survidx.store.feedback import Anchor
 from survidx.store.files import read_lines
 from survidx.store.folder import IndexFolder
 from survidx.store.lookouts import Arrival, add_arrival, read_lookouts
@@ -126,6 +129,26 @@ def test_a_growing_file_gives_one_alert_for_each_person(door, index, tmp_path):
     again = survidx.reindex(full=True, index=index)
     assert again.extracted_s > 12
     assert not again.alerts
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_stay_is_known_again_by_few_sightings_and_not_taken_for_its_neighbour(seed):
+    def anchor(name, xs, every_s):
+        sightings = [("file", at_s, xs[at_s], 50, 40, 100) for at_s in range(0, len(xs), every_s)]
+        return Anchor(name, [name], [name], sightings, len(xs), "person")
+
+    stayer, neighbour = 150 + 150 * np.sin(np.random.default_rng(seed).uniform(0, 0.6, (2, 1200)).cumsum(axis=1))
+    assert is_same_clip(anchor("kept", stayer[:900], 15), anchor("grown", stayer, 1))
+    assert not is_same_clip(anchor("kept", stayer[:900], 15), anchor("other", neighbour, 1))
+
+
+def test_a_clip_that_goes_on_into_the_next_stretch_is_judged_again(door, index):
+    scene = Scene([Walk(person(1), [(1, -0.1, 0.8), (6, 0.8, 0.8), (10, -0.1, 0.8)])])
+    scene.write(door / "2026-01-05-01-59-55.mp4", 5, fps=5)
+    survidx.add_lookout("stays", where=Filter(min_stay=6), index=index)
+    assert [alert.lookout for alert in survidx.reindex(index=index).alerts] == ["anybody"]
+    scene.write(door / "2026-01-05-02-00-00.mp4", 6, from_s=5, fps=5)
+    assert [alert.lookout for alert in survidx.reindex(index=index).alerts] == ["stays"]
 
 
 def test_a_run_that_is_stopped_loses_no_alert_and_repeats_none(door, index, monkeypatch):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 
 from survidx.errors import SurvidxError
 from survidx.jobs.common.delivery import deliver_alerts, delivery_of, delivery_warnings
@@ -54,11 +55,13 @@ def raise_alerts(folder: IndexFolder) -> list[Alert]:
         opened, lookouts, alerts = open_index(folder.path), read_lookouts(folder), read_alerts(folder)
         before, is_due = replace(alerts), bool(load_settings(folder.settings_file).notify)
         judged, stuck = [], set()
+        rows_of = cache(lambda places: _arrived_rows(opened, [arrivals[place] for place in places]))
         for lookout in lookouts:
             trouble = lookout.trouble
-            if own := [arrival for arrival in arrivals if lookout.key in arrival.lookouts]:
+            if own := tuple(place for place, arrival in enumerate(arrivals) if lookout.key in arrival.lookouts):
                 try:
-                    trouble = _judge(opened, lookout, own, alerts, is_due)
+                    require_usable(opened, lookout)
+                    trouble = _judge(opened, lookout, rows_of(own), alerts, is_due)
                 except SurvidxError as error:
                     trouble = str(error)
                     stuck.add(lookout.key)
@@ -74,11 +77,10 @@ def raise_alerts(folder: IndexFolder) -> list[Alert]:
 
 
 def _judge(
-    opened: OpenIndex, lookout: KeptLookout, arrivals: Sequence[Arrival], alerts: Alerts, is_due: bool
+    opened: OpenIndex, lookout: KeptLookout, new_rows: Sequence[int], alerts: Alerts, is_due: bool
 ) -> str | None:
     """Add the lookout's new alerts, and extend its visits. Returns what its owner must know, if anything."""
-    require_usable(opened, lookout)
-    scores = likely_scores(opened, lookout, _arrived_rows(opened, arrivals))
+    scores = likely_scores(opened, lookout, new_rows)
     rows = sorted(scores, key=lambda row: (opened.clips["start_utc_s"][row], row))[-MAX_ALERTS:]
     log.info("a lookout finds %d of the new clips likely", len(scores))
     visits = Visits(opened, (alert for alert in alerts.kept if alert.lookout == lookout.key), lookout.is_of_person)

@@ -8,8 +8,8 @@ import numpy as np
 
 from survidx.jobs.common.reading import OpenIndex
 from survidx.pipeline.catalogue.anchors import anchor_of
-from survidx.pipeline.catalogue.succession import compare, may_be_same
-from survidx.pipeline.catalogue.tracks import Boxes
+from survidx.pipeline.catalogue.succession import SAME_PLACE, compare, may_be_same
+from survidx.pipeline.catalogue.tracks import Boxes, agreement
 from survidx.results import Match
 from survidx.store.feedback import Anchor
 from survidx.store.index import has_true_time
@@ -19,6 +19,7 @@ VISIT_GAP_S = 300.0  # a person who is unseen for longer has come back
 FRAGMENT_GAP_S = 10.0  # the longest for which a track is taken to have only broken off
 AT_ONCE_S = 1.0  # two clips that share more of one camera's time show two people
 GUESS_SLACK_S = 120.0  # by which a guessed time may move while its file grows
+MIN_SHARED_SIGHTINGS = 4  # with fewer, two who only pass each other may agree
 MAX_OTHER_CLIPS = 50  # the latest of a visit; the staff's can last all day
 MAX_SIGHTINGS = 60  # fewer keep the alerts' file small, and lose the path of somebody who stays long
 
@@ -38,8 +39,16 @@ def is_same_clip(one: Anchor, other: Anchor) -> bool:
     if one.extractions == other.extractions and one.splits == other.splits:  # there, the ids alone tell
         return one.id == other.id
     paths = _paths(other)
+
+    def coincide(path: Boxes, other_path: Boxes) -> bool:
+        if may_be_same(compare(path, one.duration_s, one.label == "group", other_path, other.label == "group")):
+            return True
+        # A long stay has too few sightings to tell where it went between them.
+        shared = agreement(*sorted((path, other_path), key=len))
+        return len(shared) >= MIN_SHARED_SIGHTINGS and bool(np.median(shared) >= SAME_PLACE)
+
     return any(
-        may_be_same(compare(path, one.duration_s, one.label == "group", paths[recording], other.label == "group"))
+        coincide(path, paths[recording])
         for recording, path in _paths(one).items()
         if recording in paths and path[0, 0] <= paths[recording][-1, 0] and paths[recording][0, 0] <= path[-1, 0]
     )
