@@ -9,12 +9,12 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from support import ids, record_walk, run
+from support import ids, run
 
 import survidx
 from survidx.jobs.common import delivery
 from survidx.store.folder import IndexFolder
-from survidx.store.lookouts import read_alerts, write_alerts
+from survidx.store.lookouts import Arrival, add_arrival, read_alerts, read_lookouts, write_alerts
 
 SECRET = "s3cr3t"
 NAME = "<b>Tom & *Jerry*</b>"
@@ -45,13 +45,12 @@ def server():
 
 
 @pytest.fixture
-def door(tmp_path, index):
-    """An index with a lookout for anybody, whom the next run will find."""
-    record_walk(tmp_path / "door/2026-01-05-01-00-00.mp4")
-    survidx.ingest(tmp_path / "door", index=index)
-    survidx.add_lookout(NAME, where=survidx.Filter(["door"]), index=index)
-    record_walk(tmp_path / "door/2026-01-05-02-00-00.mp4", 2)
-    return IndexFolder.at(index)
+def folder(own_samples):
+    """An index with a lookout for anybody, to which its last clip is new."""
+    folder = IndexFolder.at(own_samples)
+    survidx.add_lookout(NAME, where=survidx.Filter(since="2026-01-01"), index=own_samples)
+    add_arrival(folder, Arrival([read_lookouts(folder)[0].key], time.time(), {ids(own_samples)[-1]: None}))
+    return folder
 
 
 def set_targets(index, *addresses):
@@ -65,7 +64,7 @@ def deliver_after(folder, seconds):
         delivery.deliver_alerts(folder)
 
 
-def test_a_failure_is_shown_and_retried_for_that_target_alone_and_no_secret_gets_out(door, index, server, caplog):
+def test_a_failure_is_shown_and_retried_for_that_target_alone_and_no_secret_gets_out(folder, index, server, caplog):
     caplog.set_level(logging.DEBUG, "apprise")
     set_targets(index, f"{server.address}/first?format=html", f"{server.address}/second")
     server.down = ["first"]
@@ -80,35 +79,35 @@ def test_a_failure_is_shown_and_retried_for_that_target_alone_and_no_secret_gets
 
     sent, test = server.got
     assert (sent["title"], test["title"]) == ("survidx: b Tom Jerry b", "survidx: test")
-    assert sent["message"] == f"{NAME}\nAlert 1: door, 2026-01-05 02:00:02, clip {ids(index)[1]}."
-    assert b64decode(sent["attachments"][0]["base64"]) == survidx.crops(ids(index)[1], index=index)[0]
+    assert sent["message"] == f"{NAME}\nAlert 1: car-park, 2026-03-02 14:32:31, clip {ids(index)[-1]}."
+    assert b64decode(sent["attachments"][0]["base64"]) == survidx.crops(ids(index)[-1], index=index)[0]
 
     tries = []
     for after_s in 0, 20, 40, 60:
         server.asked.clear()
-        deliver_after(door, after_s)
+        deliver_after(folder, after_s)
         tries.append(len(server.asked))
     assert tries == [0, 1, 0, 1]
     server.down.clear()
-    deliver_after(door, 200)
-    deliver_after(door, 9000)
+    deliver_after(folder, 200)
+    deliver_after(folder, 9000)
     assert len(server.got) == 3
     assert "<b>" not in server.got[-1]["title"] + server.got[-1]["message"]
     assert survidx.alerts(index=index)[0].delivery == "sent"
     assert "notify" not in run("status", "--index", index).stderr
 
 
-def test_nothing_is_sent_unasked_and_a_flood_is_gathered(door, index, server):
+def test_nothing_is_sent_unasked_and_a_flood_is_gathered(folder, index, server):
     assert [alert.delivery for alert in survidx.reindex(index=index).alerts] == [None]
     set_targets(index, server.address)
     assert survidx.reindex(index=index).outcome == "unchanged"
     assert not server.asked
 
     def arrive(count, after_s=0):
-        alerts = read_alerts(door)
+        alerts = read_alerts(folder)
         alerts.kept += [replace(alerts.kept[0], number=len(alerts.kept) + n + 1, is_due=True) for n in range(count)]
-        write_alerts(door, alerts)
-        deliver_after(door, after_s)
+        write_alerts(folder, alerts)
+        deliver_after(folder, after_s)
 
     for _ in range(6):
         arrive(4)

@@ -46,11 +46,16 @@ def own(returned, index):
 
 
 @pytest.fixture
-def door(tmp_path, index):
-    """A recorder's folder, indexed, with a lookout for anybody."""
-    record_walk(tmp_path / "door/2026-01-05-01-00-00.mp4")
-    survidx.ingest(tmp_path / "door", index=index)
-    survidx.add_lookout("anybody", where=Filter(["door"]), index=index)
+def door(tmp_path, index, shared):
+    """A camera's empty folder, and an index with one earlier walk past that camera and a lookout for anybody."""
+
+    def fill(at):
+        survidx.ingest(record_walk(at / "door/2026-01-05-01-00-00.mp4").parent, index=at / "index")
+        survidx.add_lookout("anybody", where=Filter(["door"]), index=at / "index")
+
+    folder = IndexFolder.at(shutil.copytree(shared("door", fill) / "index", index))
+    folder.write_sources([*folder.read_sources(), survidx.Source(str(tmp_path / "door"))])
+    (tmp_path / "door").mkdir()
     return tmp_path / "door"
 
 
@@ -116,7 +121,8 @@ def test_forgetting_takes_pictures_and_alerts_and_says_what_is_left_idle(own):
 
 def test_a_growing_file_gives_one_alert_for_each_person(door, index, tmp_path):
     stayer = Walk(person(1), [(1, -0.1, 0.9), (6, 0.7, 0.9), (9, 0.3, 0.9), (12, 1.1, 0.9)])
-    content = Scene([stayer, across(person(2), 6, 10, y=0.55)]).write(tmp_path / "whole.ts", 13, fps=5).read_bytes()
+    scene = Scene([stayer, across(person(2), 6, 10, y=0.55)], size=(192, 144))
+    content = scene.write(tmp_path / "whole.ts", 13, fps=5).read_bytes()
     survidx.add_lookout("stays", where=Filter(min_stay=9), index=index)
     raised = []
     for share in 0.4, 0.65, 1:
@@ -126,7 +132,7 @@ def test_a_growing_file_gives_one_alert_for_each_person(door, index, tmp_path):
     assert visits(index, "anybody") == [{id_} for id_ in ids(index)[1:]]
     survidx.add_lookout("late", where=Filter(["door"]), index=index)
     (index / "survidx.toml").write_text("sensitivity = 2")
-    again = survidx.reindex(full=True, index=index)
+    again = survidx.reindex(index=index)
     assert again.extracted_s > 12
     assert not again.alerts
 
@@ -143,7 +149,7 @@ def test_a_long_stay_is_known_again_by_few_sightings_and_not_taken_for_its_neigh
 
 
 def test_a_clip_that_goes_on_into_the_next_stretch_is_judged_again(door, index):
-    scene = Scene([Walk(person(1), [(1, -0.1, 0.8), (6, 0.8, 0.8), (10, -0.1, 0.8)])])
+    scene = Scene([Walk(person(1), [(1, -0.1, 0.8), (6, 0.8, 0.8), (10, -0.1, 0.8)])], size=(192, 144))
     scene.write(door / "2026-01-05-01-59-55.mp4", 5, fps=5)
     survidx.add_lookout("stays", where=Filter(min_stay=6), index=index)
     assert [alert.lookout for alert in survidx.reindex(index=index).alerts] == ["anybody"]
@@ -173,8 +179,8 @@ def test_a_lookout_outlives_its_clip_and_catches_up_after_trouble(door, index):
     survidx.add_lookout("walker", clips=ids(index), where=Filter(area="mat"), index=index)
     survidx.remove_area("mat", index=index)
     (index / "survidx.toml").write_text("retention_days = 1")
-    first = next(door.iterdir())
-    (door / "2099-01-05-02-00-00.mp4").write_bytes(first.read_bytes() + b"\0\0\0\x08free")
+    again = record_walk(door / "2099-01-05-02-00-00.mp4")
+    again.write_bytes(again.read_bytes() + b"\0\0\0\x08free")  # no mere copy
     record_walk(door / "2099-01-05-03-00-00.mp4", 2)
     summary = survidx.reindex(index=index)
     assert [alert.lookout for alert in summary.alerts] == ["anybody"] * 2
