@@ -3,6 +3,8 @@
 import shutil
 import time
 from base64 import b64encode
+from contextlib import closing
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -158,13 +160,13 @@ def test_a_clip_that_goes_on_into_the_next_stretch_is_judged_again(door, index):
 
 
 def test_a_run_that_is_stopped_loses_no_alert_and_repeats_none(door, index, monkeypatch):
-    def stop(*_):
+    def stop(*_, **__):
         raise KeyboardInterrupt
 
     record_walk(door / "2026-01-05-02-00-00.mp4", 2)
     for step in (
         "pipeline.extract.dispatch.store",
-        "pipeline.build.publish_index",
+        "pipeline.build.Build.publish",
         "jobs.common.alerting.write_arrivals",
     ):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -182,9 +184,11 @@ def test_a_lookout_outlives_its_clip_and_catches_up_after_trouble(door, index):
     again = record_walk(door / "2099-01-05-02-00-00.mp4")
     again.write_bytes(again.read_bytes() + b"\0\0\0\x08free")  # no mere copy
     record_walk(door / "2099-01-05-03-00-00.mp4", 2)
-    summary = survidx.reindex(index=index)
-    assert [alert.lookout for alert in summary.alerts] == ["anybody"] * 2
-    assert any(note.startswith("lookout walker: mat: no area") for note in summary.notes)
+    with closing(survidx.watch(every_s=0.05, index=index)) as watching:
+        events = list(takewhile(lambda event: event.event != "ready", watching))
+    assert [event.alert.lookout for event in events if event.alert] == ["anybody"] * 2
+    assert sum(event.warning.startswith("lookout walker: mat: no area") for event in events) == 1
+    assert any(note.startswith("lookout walker: mat: no area") for note in survidx.reindex(index=index).notes)
     survidx.add_area("mat", (0, 0, 1, 1), index=index)
     (alert,) = survidx.reindex(index=index).alerts
     assert (alert.lookout, alert.match.start.hour, len(ids(index))) == ("walker", 2, 2)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from survidx.errors import SurvidxError
-from survidx.jobs.common.alerting import raise_alerts
+from survidx.jobs.common.alerting import alerting_warnings, raise_alerts
 from survidx.jobs.common.reading import edition_of, version_of
 from survidx.jobs.common.writing import is_new_loss, writing
 from survidx.jobs.watch.fitting import Fit, has_a_night_passed
@@ -52,6 +52,7 @@ class Keeper:
         self._versions = "", ""  # of the files that `_rounds` was made from
         self._built_versions = "", ""  # the same, as its own last whole run left them
         self._told: set[Fault] = set()
+        self._alerting_version, self._alerting_told = "", set[str]()
         self._fit: Fit | None = None
         self._fit_from_s, self.fit_trouble = time.monotonic() + FIT_PAUSE_S, ""
 
@@ -74,6 +75,7 @@ class Keeper:
                 news.is_caught_up = True
             elif not self._round(paths, news):
                 self._whole_run(news)
+            self._tell_of_alerting(news)
         except BaseException:
             self.rest()
             raise
@@ -180,6 +182,14 @@ class Keeper:
         if self._fit:
             self._fit.stop()
         self._fit = None
+
+    def _tell_of_alerting(self, news: News) -> None:
+        """Warn once of each lookout or target that has got into trouble."""
+        version = version_of(self._folder.lookouts_file) + version_of(self._folder.targets_file)
+        if version != self._alerting_version:
+            warnings = list(alerting_warnings(self._folder))
+            news.warnings += [warning for warning in warnings if warning not in self._alerting_told]
+            self._alerting_version, self._alerting_told = version, set(warnings)
 
     def _tell(self, faults: Iterable[Fault], news: News) -> None:
         """Warn of each fault once, but of none that only says that a file is still being written."""
