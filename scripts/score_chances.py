@@ -70,7 +70,7 @@ def print_reliability(scored):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="laid out as docs/real-footage.md says")
+    parser.add_argument("data", type=Path, help="laid out as docs/methods/accuracy.md says")
     parser.add_argument("cache", type=Path, help="keeps the sites' models; empty it when describing or fitting changes")
     parser.add_argument("--save", action="store_true", help="store the weights in the package")
     arguments = parser.parse_args()

@@ -2,7 +2,7 @@
 
 python scripts/score_context.py DATA SCRATCH
 
-DATA is laid out as docs/real-footage.md says. The indexes are kept in SCRATCH, and used again.
+DATA is laid out as docs/methods/accuracy.md says. The indexes are kept in SCRATCH, and used again.
 """
 
 import argparse

@@ -44,7 +44,7 @@ def scored(training_set, clips):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="laid out as docs/real-footage.md says")
+    parser.add_argument("data", type=Path, help="laid out as docs/methods/accuracy.md says")
     data = parser.parse_args().data
     features = feature_set(prepare_features(NeuralSettings(), download=lambda _: None))
     largest = {source: [next(recipe for recipe in recipes() if recipe.source == source)] for source in FOLDERS}

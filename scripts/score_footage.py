@@ -12,7 +12,7 @@ from scoring.cases import CASES, measure, read_baselines, write_baselines
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="laid out as docs/real-footage.md says")
+    parser.add_argument("data", type=Path, help="laid out as docs/methods/accuracy.md says")
     parser.add_argument("cases", nargs="*", help=f"default: all of {', '.join(CASES)}")
     parser.add_argument("--save", action="store_true", help="store the figures as the tests' baselines")
     arguments = parser.parse_intermixed_args()

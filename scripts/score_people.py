@@ -3,7 +3,7 @@
 python scripts/score_people.py INDEX [INDEX ...]
 
 A clip of ready-made crops shows the person whom its folder names. A clip of a video shows the person whose true box,
-in the boxes.csv beside the video, it mostly covers; see docs/real-footage.md. Clips that show nobody are not scored.
+in the boxes.csv beside the video, it mostly covers; see docs/methods/accuracy.md. Clips of nobody are not scored.
 """
 
 import argparse

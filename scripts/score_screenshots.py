@@ -2,7 +2,7 @@
 
     python scripts/score_screenshots.py INDEX...
 
-Each video of an index has a `boxes.csv` beside it, as docs/real-footage.md describes.
+Each video of an index has a `boxes.csv` beside it, as docs/methods/accuracy.md describes.
 """
 
 import sys

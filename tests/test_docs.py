@@ -11,7 +11,7 @@ from support import ROOT, SAMPLES, run
 
 from survidx.settings import Settings, load_settings
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):

@@ -1,4 +1,4 @@
-"""The real footage that is scored, and its stored figures. docs/real-footage.md gives the folder's layout."""
+"""The real footage that is scored, and its stored figures. docs/methods/accuracy.md gives the folder's layout."""
 
 import json
 from collections.abc import Callable

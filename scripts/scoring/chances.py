@@ -59,7 +59,7 @@ def fit_weights(asked: list[Asked]) -> np.ndarray:
 
 
 def figures(scored: list[tuple[Asked, np.ndarray]]) -> dict[str, float]:
-    """The figures that docs/accuracy.md defines, of queries with their matches' log-odds."""
+    """The figures that docs/methods/accuracy.md defines, of queries with their matches' log-odds."""
     present = [(a.is_right[odds.argmax()], odds.max() >= 0) for a, odds in scored if a.true_count]
     lone = [odds.max() >= 0 for a, odds in scored if not a.true_count]
     likely = np.concatenate([a.is_right[odds >= 0] for a, odds in scored])

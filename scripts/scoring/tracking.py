@@ -41,7 +41,7 @@ def clips_of(video: Path, index: Path, neural: bool = False) -> list[survidx.Cli
 
 
 def score_boxes(clips: list[survidx.Clip], truth: np.ndarray, fps: float) -> dict[str, float]:
-    """The figures that docs/real-footage.md defines. Clips of groups count only for `seen`."""
+    """The figures that docs/methods/accuracy.md defines. Clips of groups count only for `seen`."""
     paths = [np.array(clip.boxes) + np.array([clip.offset_s, 0, 0, 0, 0]) for clip in clips]
     is_single = np.array([getattr(clip, "label", None) != "group" for clip in clips], bool)
     shown, counted = defaultdict(Counter), Counter()  # matched boxes: by clip, then person; by clip and person

@@ -6,7 +6,7 @@ from pathlib import Path
 from survidx import learning
 
 ROOT = Path(__file__).parents[2]
-MANUAL = ROOT / "docs/learning.md"
+MANUAL = ROOT / "docs/reference/learning.md"
 
 
 def python(*words):

@@ -16,7 +16,7 @@ BATCH = 4  # where the model leaves it free; more is no quicker on a CPU, and ta
 
 
 class Embedder:
-    """Runs a session on crops. A model that does not follow the convention in docs/neural.md is refused."""
+    """Runs a session on crops. A model that does not follow the convention in docs/reference/neural.md is refused."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
