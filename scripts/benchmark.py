@@ -8,7 +8,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import clips, filters, footage, million
+from benchmarks import clips, filters, footage, million, watch
 
 BENCHMARKS = {
     "ingest": footage.ingest,
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "scan": footage.scan,
     "clips": clips.tenfold,
     "million": million.million,
+    "soak": watch.soak,
     "filters": filters.filters,
 }
 

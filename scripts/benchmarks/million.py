@@ -15,6 +15,7 @@ import numpy as np
 from synthetic import crop, person
 
 import survidx
+from benchmarks import watch
 from benchmarks.meter import survidx_cost
 from survidx.model.fit import fit
 from survidx.model.training_set import TrainingSet
@@ -116,6 +117,7 @@ def million(scratch: Path, options: Namespace) -> Iterator[str]:
     cv2.imwrite(str(scratch / "photo.png"), pictures(0)[0])
     command = min(survidx_cost(index, "query", scratch / "photo.png") for _ in range(5))
     yield f"a whole query command: {command.wall_s:.2f} s and {command.peak_mb:.0f} MB"
+    yield from watch.rounds(scratch, index)
 
 
 def timed_ms(**request: object) -> float:

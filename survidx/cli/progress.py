@@ -1,5 +1,6 @@
 """A bar with the time left on a terminal, and plain log lines elsewhere."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -58,18 +59,16 @@ class ProgressLog:
     def __init__(self) -> None:
         self._due_s = time.monotonic() + FIRST_LINE_S
         self._began_s: dict[str, float] = {}
-        self._told_s = time.monotonic()
 
     def __call__(self, now: "Progress") -> None:
         if now.stage == REDOING:
             warn(_redoing(now), "note")
             return
         now_s = time.monotonic()
-        if now.stage == "Opening files" and now.done == 1 and now_s - self._told_s > FIRST_LINE_S:  # another round
-            self._due_s, self._began_s = now_s + LINE_EVERY_S, {}
-        self._told_s = now_s
         spent_s = now_s - self._began_s.setdefault(now.stage, now_s)
-        if now_s >= self._due_s or now.stage.startswith("Waiting"):
+        if now.total is not None and math.isclose(now.done, now.total):
+            del self._began_s[now.stage]  # `watch` goes through it again in every round
+        elif now.stage.startswith("Waiting") or (now_s >= self._due_s and (spent_s >= FIRST_LINE_S or not now.total)):
             self._due_s = now_s + LINE_EVERY_S
             share = now.done / now.total if now.total else 0
             left = f": {share:.0%}, about {length(spent_s * (1 - share) / share)} left" if share else ""
