@@ -16,7 +16,7 @@ import numpy as np
 import synthetic
 from scoring.sites import Shot
 
-from survidx.model import metric, pseudo_links
+from survidx.model import chunklets, metric, pseudo_links
 from survidx.model.fit import fit
 from survidx.model.training_set import TrainingSet
 from survidx.records import Method
@@ -45,6 +45,8 @@ def training_set_of(clips, *, histogram="stripes", trains=None, must_links=NO_LI
         np.asarray(cannot_links),
         lambda: iter([(np.arange(len(clips)), descriptors.astype(np.float32))]),
         lambda chosen: ((row, clips[row].crops) for row in chosen),
+        chunklets.draw_lots(moments),
+        lambda chosen: ((n, chunklets.describe_chunklet(describer, clips[n].crops, casts[camera[n]])) for n in chosen),
     )
 
 
@@ -142,7 +144,7 @@ def without_steps():
         ("stripe histograms", stripes, "COLOUR_WEIGHT", 0),
         ("cameras' casts", histograms, "TRUST_CLIPS", 1e9),
         ("cameras' centres", metric, "TRUST_CLIPS", 1e9),
-        ("disturbed copies", metric, "COPIES_PER_CHUNKLET", 0),
+        ("disturbed copies", chunklets, "COPIES_PER_CHUNKLET", 0),
         ("guessed links", pseudo_links, "ROUNDS", 0),
         ("recutting photos", photos, "CUTS", ()),
     ):

@@ -17,6 +17,7 @@ from synthetic import crop, person
 import survidx
 from benchmarks import watch
 from benchmarks.meter import survidx_cost
+from survidx.model.chunklets import describe_chunklet
 from survidx.model.fit import fit
 from survidx.model.training_set import TrainingSet
 from survidx.pipeline.digest import digest
@@ -53,9 +54,13 @@ def evidence(count: int) -> tuple[TrainingSet, np.ndarray]:
     def crops(rows: np.ndarray) -> Iterator[tuple[int, list[np.ndarray]]]:
         return ((row, pictures(int(figures[row, 0]))) for row in rows.tolist())
 
+    def chunklets(rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        return ((row, describe_chunklet(DESCRIBER, own, casts[camera[row]])) for row, own in crops(rows))
+
     beside = np.column_stack([np.arange(count - 1), np.arange(1, count)])[who[:-1] != who[1:]]
     no_links = np.zeros((0, 2), np.int64)
-    return TrainingSet(camera, casts, DESCRIBER, np.ones(count, bool), no_links, beside, descriptors, crops), who
+    trains, lots = np.ones(count, bool), random.permutation(count)
+    return TrainingSet(camera, casts, DESCRIBER, trains, no_links, beside, descriptors, crops, lots, chunklets), who
 
 
 def build(folder: Path, count: int) -> tuple[float, float, np.ndarray]:

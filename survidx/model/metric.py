@@ -1,31 +1,29 @@
 """Learn the linear maps under which clips are compared."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from survidx.learning import RCA, Whitening
 from survidx.model.pseudo_links import DIMENSIONS, sharpen
-from survidx.model.training_set import TrainingSet, links_among, training_rows
-from survidx.records import Floats, Image, Ints
+from survidx.model.training_set import TrainingSet, chunklet_rows, links_among, training_rows
+from survidx.records import Floats, Ints
 from survidx.vision.appearance import augment
 from survidx.vision.appearance.histograms import TRUST_CLIPS
 
 MAX_CLIPS = 24_000  # that train; with the next two it bounds time and memory, whatever the index's size
 MAX_CHUNKLETS = 1_500
-CROPS_PER_CHUNKLET = 8
-COPIES_PER_CHUNKLET = 4
 SHRINKAGE = 0.2
 FIRST_DIMENSIONS = 512
 WHITENED_DIMENSIONS = 48
-PICTURES_PER_CALL = 64
 MIN_PEOPLE = 64  # fewer clips are made up to this with invented strangers
 STRANGERS_TRUST_CLIPS = 2
 PRETRAINED_SHRINKAGE = 0.5
 PRETRAINED_WEIGHT = 1.5  # the variance of the pretrained features under their RCA, over that of the histograms
 JOINT_DIMENSIONS = 768  # kept of both together
 BATCH = 2048  # points that are added to a scatter at once
+CHUNKLETS_PER_BATCH = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +43,8 @@ def learn_metric(training_set: TrainingSet) -> Metric:
     if not len(rows):
         nothing = np.zeros((width, 1), np.float32)
         return Metric(np.zeros((len(training_set.casts) + 1, width), np.float32), nothing, nothing, nothing)
-    random = np.random.default_rng(0)
     camera, clips = training_set.camera[rows], _appearances(training_set, rows)
-    strangers = _strangers(training_set, rows, random)
+    strangers = _strangers(training_set, rows)
     centres = _centres(clips, camera, len(training_set.casts), strangers)
     for number, centre in enumerate(centres[:-1]):
         clips[camera == number] -= centre
@@ -56,15 +53,13 @@ def learn_metric(training_set: TrainingSet) -> Metric:
     whitening = Whitening(dimensions=WHITENED_DIMENSIONS)
     for start in range(0, len(points), BATCH):
         whitening.partial_fit(points[start : start + BATCH])
-    first = _first_map(training_set, points, centres, np.sort(random.permutation(rows)[:MAX_CHUNKLETS]), random)
+    first = _first_map(training_set, points, centres, chunklet_rows(training_set, MAX_CHUNKLETS))
     taught, apart = links_among(training_set.must_links, rows), links_among(training_set.cannot_links, rows)
     second = sharpen(points @ first, camera, taught, apart)
     return Metric(centres, first @ second, first[:, :DIMENSIONS], whitening.components_.astype(np.float32))
 
 
-def _first_map(
-    training_set: TrainingSet, points: Floats, centres: Floats, rows: Ints, random: np.random.Generator
-) -> Floats:
+def _first_map(training_set: TrainingSet, points: Floats, centres: Floats, rows: Ints) -> Floats:
     """(d, k): RCA on the chunklets of the clips `rows`, with the columns that vary most first.
 
     Histograms and pretrained features get one each. So a network need not describe every copy that the histograms
@@ -77,10 +72,10 @@ def _first_map(
 
     plain = training_set.describer.histograms
     colours, pretrained = np.s_[: plain.appearance_width], np.s_[plain.appearance_width :]
-    by_colour = rca(colours, _chunklets(replace(training_set, describer=plain), rows, random), SHRINKAGE)
+    by_colour = rca(colours, _batches(training_set.chunklets(rows)), SHRINKAGE)
     if training_set.views is None:
         return by_colour
-    by_network = rca(pretrained, _view_chunklets(training_set.views, rows), PRETRAINED_SHRINKAGE)
+    by_network = rca(pretrained, _batches(training_set.views(rows)), PRETRAINED_SHRINKAGE)
     one, other = points[:, colours] @ by_colour, points[:, pretrained] @ by_network
     gain = np.float32(np.sqrt(PRETRAINED_WEIGHT * one.var(axis=0).sum() / max(other.var(axis=0).sum(), 1e-12)))
     axes = _rca(np.hstack([one, gain * other]), (), SHRINKAGE, JOINT_DIMENSIONS)  # without chunklets, it is PCA
@@ -108,15 +103,17 @@ def _appearances(training_set: TrainingSet, rows: Ints) -> Floats:
     return descriptors
 
 
-def _strangers(training_set: TrainingSet, rows: Ints, random: np.random.Generator) -> Floats:
+def _strangers(training_set: TrainingSet, rows: Ints) -> Floats:
     """Appearance columns of invented people, enough to make up `MIN_PEOPLE`.
 
     A handful of real people span too few directions to tell an outsider from them.
     """
-    crops = dict(training_set.crops(rows)) if len(rows) < MIN_PEOPLE else {}
+    crops, random = dict(training_set.crops(rows)) if len(rows) < MIN_PEOPLE else {}, np.random.default_rng(0)
     originals = np.resize(rows, max(MIN_PEOPLE - len(rows), 0))
+    if not len(originals):
+        return np.empty((0, training_set.describer.appearance_width), np.float32)
     pictures = [augment.stranger(crops[row][0], random) for row in originals.tolist()]
-    return _describe(training_set, pictures, originals)
+    return training_set.describer.describe_appearance(pictures, training_set.casts[training_set.camera[originals]])
 
 
 def _centres(clips: Floats, camera: Ints, camera_count: int, strangers: Floats) -> Floats:
@@ -132,38 +129,9 @@ def _centres(clips: Floats, camera: Ints, camera_count: int, strangers: Floats) 
     return np.vstack([(sums + TRUST_CLIPS * overall) / (counts + TRUST_CLIPS), overall], dtype=np.float32)
 
 
-def _chunklets(training_set: TrainingSet, rows: Ints, random: np.random.Generator) -> Iterator[tuple[Floats, Ints]]:
-    """Yield RCA's chunklets in batches: descriptors of clips' crops and augmented copies, and the clip of each."""
-    for batch in np.array_split(rows, -(-len(rows) // 250)):
-        crops, chunklets = dict(training_set.crops(batch)), []
-        for row in batch:
-            others = random.choice(batch, COPIES_PER_CHUNKLET)
-            originals = augment.spaced(crops[row], COPIES_PER_CHUNKLET)
-            copies = [augment.same_person(a, crops[b][0], random) for a, b in zip(originals, others, strict=True)]
-            chunklets.append(augment.spaced(crops[row], min(len(crops[row]), CROPS_PER_CHUNKLET)) + copies)
-        owners = batch.repeat([len(chunklet) for chunklet in chunklets])
-        yield _describe(training_set, [picture for chunklet in chunklets for picture in chunklet], owners), owners
-
-
-def _view_chunklets(views: Callable[[Ints], Iterator[tuple[int, Floats]]], rows: Ints) -> Iterator[tuple[Floats, Ints]]:
-    """As `_chunklets`, of the pretrained features."""
-    for batch in np.array_split(rows, -(-len(rows) // 250)):
-        of_row = dict(views(batch))
-        yield np.vstack([of_row[row] for row in batch]), batch.repeat([len(of_row[row]) for row in batch])
-
-
-def _describe(training_set: TrainingSet, pictures: list[Image], rows: Ints) -> Floats:
-    """The appearance columns of pictures, each as if taken by the camera of its clip in `rows`."""
-    describer, camera = training_set.describer, training_set.camera[rows]
-    by_camera = [np.flatnonzero(camera == number) for number in np.unique(camera)]
-    calls = [
-        own[start : start + PICTURES_PER_CALL] for own in by_camera for start in range(0, len(own), PICTURES_PER_CALL)
-    ]
-
-    def some(own: Ints) -> Floats:
-        return describer.appearance(describer.describe([pictures[n] for n in own], training_set.casts[camera[own[0]]]))
-
-    described = np.empty((len(pictures), describer.appearance_width), np.float32)
-    for own, part in zip(calls, training_set.in_parallel(some, calls), strict=True):
-        described[own] = part
-    return described
+def _batches(chunklets: Iterable[tuple[int, Floats]]) -> Iterator[tuple[Floats, Ints]]:
+    """Yield clips' chunklets in batches and in the order of their rows: their points, and the row of each."""
+    of_row = dict(chunklets)
+    for batch in np.array_split(sorted(of_row), -(-len(of_row) // CHUNKLETS_PER_BATCH)):
+        points = np.vstack([of_row[row] for row in batch], dtype=np.float32)
+        yield points, batch.repeat([len(of_row[row]) for row in batch])

@@ -1,6 +1,6 @@
 """The input to fitting, and the bounded sample of it that trains the metric."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,9 +24,10 @@ class TrainingSet:
     cannot_links: Ints  # (k, 2)
     clip_descriptors: Callable[[], Iterator[tuple[Ints, Floats]]]  # one pass over all clips, in batches
     crops: Callable[[Ints], Iterator[tuple[int, list[Image]]]]  # of the given rows
+    lots: Ints  # (n,) see `draw_lots`; the clips with the lowest give chunklets, so a new clip displaces one at most
+    chunklets: Callable[[Ints], Iterator[tuple[int, Floats]]]  # `describe_chunklet` of each given row
     # With pretrained features: those of each given row's crops and altered copies, (views, their width).
     views: Callable[[Ints], Iterator[tuple[int, Floats]]] | None = None
-    in_parallel: Callable[..., Iterable[Floats]] = map  # or a pool of threads' `map`
 
 
 def training_rows(training_set: TrainingSet, limit: int) -> Ints:
@@ -41,6 +42,12 @@ def training_rows(training_set: TrainingSet, limit: int) -> Ints:
     share = (np.arange(len(rows)) - starts.repeat(counts)) / counts.repeat(counts)
     priority = np.where(np.isin(rows, training_set.must_links), -1, share * WINDOWS % 1)
     return np.sort(rows[np.argsort(priority, kind="stable")[:limit]])
+
+
+def chunklet_rows(training_set: TrainingSet, limit: int) -> Ints:
+    """The `limit` rows with the lowest lots among those that may train, ascending."""
+    rows = np.flatnonzero(training_set.trains | ~training_set.trains.any())
+    return np.sort(rows[np.argsort(training_set.lots[rows], kind="stable")[:limit]])
 
 
 def links_among(links: Ints, rows: Ints) -> Ints:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx.model import chunklets
 from survidx.model.training_set import TrainingSet
 from survidx.pipeline.catalogue.tables import Catalogue, camera_of, is_group, numbered
 from survidx.pipeline.digest import digest
@@ -18,6 +19,7 @@ from survidx.pipeline.views import StoredViews
 from survidx.records import Floats, Image, Ints, OnProgress, Progress
 from survidx.store.cache import Cache
 from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import bounds_of
 from survidx.store.segments import Segment, StoredStretch
 from survidx.vision.appearance import histograms
 from survidx.vision.appearance.describer import Describer, FeatureSet
@@ -62,15 +64,16 @@ class StoredCrops:
     def training_set(self, describer: Describer, must_links: Ints, cannot_links: Ints) -> TrainingSet:
         """Estimate the cameras' casts, and describe every clip under its camera's."""
         clips = self._listed.clips
-        camera, trains = np.array(clips["camera"]), is_person_in_colour(clips)
-        casts = histograms.camera_casts(self._moments(), camera, trains, len(self._listed.cameras))
+        camera, trains, moments = np.array(clips["camera"]), is_person_in_colour(clips), self._moments()
+        casts = histograms.camera_casts(moments, camera, trains, len(self._listed.cameras))
         trains = trains if trains.any() else ~is_group(clips)  # as under infrared alone
         self._fill_views()
         descriptors = partial(self._descriptors, describer, casts)
         deque(self._counted("Describing clips", descriptors()), maxlen=0)  # fills the cache while the bar can tell
         views = partial(self._views_of, self._views) if self._views else None
-        links = must_links, cannot_links
-        return TrainingSet(camera, casts, describer, trains, *links, descriptors, self._crops, views, self._threads.map)
+        links, lots = (must_links, cannot_links), chunklets.draw_lots(moments)
+        described = partial(self._chunklets, describer.histograms, casts)
+        return TrainingSet(camera, casts, describer, trains, *links, descriptors, self._crops, lots, described, views)
 
     def casts(self) -> Floats:
         """The cameras' casts by these clips alone."""
@@ -143,9 +146,34 @@ class StoredCrops:
                 means |= {number: part.mean(axis=0) for number, part in zip(own, per_clip, strict=True)}
             return [means[number].astype(np.float16) for number in range(len(clips))]
 
-        own_casts = hashlib.sha256(casts[self._cameras_in[name]].tobytes()).hexdigest()
-        cached = self._cache.get(name, digest(features.id, own_casts), partial(self._per_track, name, compute))
+        key = digest(features.id, self._casts_digest(name, casts))
+        cached = self._cache.get(name, key, partial(self._per_track, name, compute))
         return cached[:, : sum(features.widths.values())]  # format 1 cached its shades after the histograms
+
+    def _chunklets(self, describer: Describer, casts: Floats, rows: Ints) -> Iterator[tuple[int, Floats]]:
+        """Yield each of `rows` with its chunklet. The cache keeps these and no others, so it stays bounded."""
+        for name, own, tracks in self._by_segment(np.asarray(rows)):
+            key = "chunklets-" + digest(chunklets.VERSION, describer.id, self._casts_digest(name, casts))
+            of_track: dict[int, Floats] = {}
+            if stored := self._cache.read(name, key, ["tracks", "points", "bounds"]):
+                of_track |= zip(
+                    stored["tracks"].tolist(), np.split(stored["points"], stored["bounds"][1:-1]), strict=True
+                )
+            if set(of_track) != set(wanted := tracks.tolist()):
+                new, segment = [track for track in wanted if track not in of_track], Segment(self._folder, name)
+                computed = self._threads.map(
+                    lambda jpegs, cast: chunklets.describe_chunklet(describer, list(map(decode_crop, jpegs)), cast),
+                    map(segment.crops_jpeg, new),
+                    casts[self._cameras_in[name]][new],
+                )
+                of_track |= zip(new, computed, strict=True)
+                kept = [of_track[track] for track in wanted]
+                self._cache.write(name, key, {"tracks": tracks, "points": np.vstack(kept), "bounds": bounds_of(kept)})
+            yield from zip(own.tolist(), (of_track[track] for track in wanted), strict=True)
+
+    def _casts_digest(self, name: str, casts: Floats) -> str:
+        """Changes with the cast of any of a segment's tracks."""
+        return hashlib.sha256(casts[self._cameras_in[name]].tobytes()).hexdigest()
 
     def _per_track(
         self, name: str, compute: Callable[[list[list[Image]], list[int]], list[NDArray[Any]]]

@@ -170,7 +170,7 @@ def test_a_new_descriptor_is_taken_from_the_stored_crops_without_the_video(disk,
     assert survidx.query(photo, index=index).matches[0].id == before[0][0]
     assert ids(index) == before[0]
     kept = before[1].intersection(path.name for path in index.glob("cache/*"))
-    assert len(kept) == len(before[1]) / 3  # the shades, but neither the colour moments nor the histograms
+    assert len(kept) == len(before[1]) / 4  # the shades, but not the colour moments, histograms or chunklets
 
 
 def test_new_shades_are_described_alone_and_the_old_ones_answer_meanwhile(disk, index, monkeypatch):
@@ -181,7 +181,7 @@ def test_new_shades_are_described_alone_and_the_old_ones_answer_meanwhile(disk, 
     assert survidx.query(wearing="red top", index=index).matches
     assert survidx.query(survidx.crops(ids(index)[0], index=index)[0], index=index).matches
     assert survidx.reindex(index=index).outcome == "published"
-    assert len(before - {path.name for path in index.glob("cache/*")}) == len(before) / 3
+    assert len(before - {path.name for path in index.glob("cache/*")}) == len(before) / 4
 
 
 @pytest.mark.parametrize(("name", "is_linked"), [("2026-01-05-10-00-00.mp4", True), ("VID_0001.mp4", False)])

@@ -50,6 +50,7 @@ def test_the_model_does_not_depend_on_the_order_or_size_of_batches(few):
         evidence,
         clip_descriptors=lambda: ((batch, descriptors[batch]) for batch in batches),
         crops=lambda chosen: evidence.crops(chosen[::-1]),
+        chunklets=lambda chosen: evidence.chunklets(chosen[::-1]),
     )
     np.testing.assert_equal(fit(shuffled).to_arrays(), fit(evidence).to_arrays())
 

@@ -33,6 +33,17 @@ def views(crops: Sequence[Image]) -> list[Image]:
     return [*chosen, same_person(chosen[len(chosen) // 2], elsewhere, random)[:, ::-1]]
 
 
+def copies(crops: Sequence[Image], count: int) -> list[Image]:
+    """Altered copies of `count` evenly spaced crops. They depend on nothing but the crops."""
+    random = np.random.default_rng(zlib.crc32(crops[0].tobytes()))
+    return [same_person(crop, _elsewhere(crops, random), random) for crop in spaced(crops, count)]
+
+
+def _elsewhere(crops: Sequence[Image], random: np.random.Generator) -> Image:
+    """One of the crops, upside down and relit, so that its sides pass for another place."""
+    return _relit(np.ascontiguousarray(crops[int(random.integers(len(crops)))][::-1]), random)
+
+
 def same_person(crop: Image, other: Image, random: np.random.Generator) -> Image:
     """A copy of the crop that is shifted, scaled and relit, with its background taken from the sides of `other`."""
     zoom, stretch, across, down = random.normal(0, (ZOOM, STRETCH, SHIFT_ACROSS, SHIFT_DOWN))
@@ -48,10 +59,10 @@ def same_person(crop: Image, other: Image, random: np.random.Generator) -> Image
 def stranger(crop: Image, random: np.random.Generator) -> Image:
     """A copy of the crop with the top and bottom recoloured at random."""
     picture = _resized(crop).astype(np.float32)
-    share = ((0.6 - _FROM_MIDDLE) * 5).clip(0, 1)[:, None]
-    for garment in np.split(picture, [_HEIGHT_PX // 6, _HEIGHT_PX // 2, _HEIGHT_PX * 11 // 12])[1:3]:
+    share, middle = ((0.6 - _FROM_MIDDLE) * 5).clip(0, 1)[:, None], _FROM_MIDDLE < 0.3
+    for garment in picture[_HEIGHT_PX // 6 : _HEIGHT_PX // 2], picture[_HEIGHT_PX // 2 : _HEIGHT_PX * 11 // 12]:
         colour = random.uniform(15, 170) * np.exp(random.normal(0, 0.3, 3))
-        garment += share * (colour - garment[:, _FROM_MIDDLE < 0.3].mean(axis=(0, 1)))
+        garment += (share * (colour - garment.mean(axis=0)[middle].mean(axis=0))).astype(np.float32)
     return np.asarray(picture.clip(0, 255), np.uint8)
 
 
