@@ -175,7 +175,7 @@ def test_a_new_descriptor_is_taken_from_the_stored_crops_without_the_video(disk,
 
 def test_new_shades_are_described_alone_and_the_old_ones_answer_meanwhile(disk, index, monkeypatch):
     before = {path.name for path in index.glob("cache/*")}
-    for module in "vision.appearance.colour_names.VERSION", "pipeline.build.SHADES_VERSION":
+    for module in "vision.appearance.colour_names.VERSION", "pipeline.run.SHADES_VERSION":
         monkeypatch.setattr(f"survidx.{module}", 10_000)
     monkeypatch.setattr("survidx.pipeline.publish.SHADES_VERSION", 10_000)
     assert survidx.query(wearing="red top", index=index).matches
