@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere."""
 
 import re
 import shlex
@@ -19,13 +19,16 @@ def blocks(page, language):
 
 
 def shell_examples(page):
-    """Those in `sh` blocks, which work on an index of the samples."""
-    return [
-        shlex.split(line, comments=True)
-        for block in blocks(page, "sh")
-        for line in block.splitlines()
-        if line.startswith("survidx ")
-    ]
+    """Commands that work on an index of the samples. In a `console` block, each is followed by what it prints."""
+    lines = [(line, None) for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("survidx ")]
+    shown = [block.removeprefix("$ ").split("\n", 1) for block in blocks(page, "console")]
+    return [(shlex.split(line, comments=True), output) for line, output in shown + lines]
+
+
+def steady_part(output):
+    """Its lines in any order, without ranks, scores and ids, which a rounding on another processor can change."""
+    masked = re.sub(r"^\d+ |\b[01]\.\d\d\b|\b[0-9a-z]{13}\b", "# ", output.replace(f"{ROOT}/", ""), flags=re.MULTILINE)
+    return sorted(line.split() for line in masked.splitlines())
 
 
 def python_examples(page):
@@ -40,9 +43,10 @@ def test_the_examples_run(page, own_samples, tmp_path, monkeypatch):
     shutil.copytree(own_samples, tmp_path / "my-index")  # so that an example's ingest need not decode them again
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SURVIDX_INDEX", str(own_samples))
-    for _, *words in shell_examples(page):
+    for (_, *words), shown in shell_examples(page):
         assert words[0] != "schedule" or "--print" in words
-        run(*words)
+        printed = run(*words).stdout
+        assert shown is None or steady_part(printed) == steady_part(shown), printed
     for example in python_examples(page):
         subprocess.run([sys.executable, "-c", example], check=True)
 

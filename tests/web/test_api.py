@@ -167,7 +167,7 @@ def test_the_least_recently_used_is_dropped_but_never_the_newest(monkeypatch):
 
 def test_the_manual_lists_exactly_the_routes():
     routes = re.findall(r'Route\("(/api/[^"]+)"', (ROOT / "survidx/web/app.py").read_text())
-    listed = re.findall(r"^\| `[A-Z]+ (/api/[^`]+)`", (ROOT / "docs/reference/page.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| `[A-Z]+ (/api/[^`]+)`", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
     assert sorted(listed) == sorted(route.replace(":int", "") for route in routes)
 
 
