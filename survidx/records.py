@@ -16,6 +16,7 @@ Box = tuple[int, int, int, int]  # x, y, width, height in pixels of the upright 
 Shares = tuple[float, float, float, float]  # x, y, width, height as shares of the upright picture
 Histogram = Literal["stripes", "paper"]
 Method = Literal["blend", "walk", "rca", "whitened"]
+PeopleMethod = Literal["typical-cut", "em", "pcp", "mphs", "mphs-gauss", "mphs-pcp"]
 Kind = Literal["person", "other"]
 Label = Literal["person", "group", "vehicle", "bicycle", "animal"]  # a group is people who could not be told apart
 Repeat = Literal["a sub stream", "an event clip", "an export", "a preview"]

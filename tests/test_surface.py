@@ -17,8 +17,7 @@ from survidx import learning
 from survidx.cli import make_app
 from survidx.jobs.preview import Preview
 from survidx.jobs.schedule import Schedule
-from survidx.records import Kind, Label, Method, TimeSource
-from survidx.search.people import PeopleMethod
+from survidx.records import Kind, Label, Method, PeopleMethod, TimeSource
 from survidx.store.index import FaultKind
 from survidx.store.runs import Outcome
 from survidx.web import app as web

@@ -6,7 +6,7 @@ from typer import Argument, Option
 import survidx
 from survidx.cli import options
 from survidx.cli.output import print_alerts, print_json, say, warn
-from survidx.errors import SurvidxError, UsageError
+from survidx.errors import SurvidxError
 
 alerts = typer.Typer()
 Number = Annotated[int, Argument(metavar="N", help="The alert's number.")]
@@ -31,9 +31,7 @@ def show(
     from survidx.jobs.common.alerting import alerting_warnings
     from survidx.store.folder import IndexFolder
 
-    if context.invoked_subcommand:
-        if index or as_json or lookout:
-            raise UsageError(f"put the options after `alerts {context.invoked_subcommand}`")
+    if options.has_subcommand(context, index, as_json, lookout):
         return
     found = survidx.alerts(lookout, last=last + (last > 0), index=index)
     if as_json:

@@ -6,7 +6,6 @@ from typer import Argument, Option
 import survidx
 from survidx.cli import options
 from survidx.cli.output import print_json, print_table, say
-from survidx.errors import UsageError
 
 areas = typer.Typer()
 Name = Annotated[str, Argument(help="The area's name, such as till.")]
@@ -27,9 +26,7 @@ def show(
       survidx areas add till 0.6,0.7,0.2,0.2 --camera shop
       survidx clips --area till
     """
-    if context.invoked_subcommand:
-        if index or as_json:
-            raise UsageError(f"put the options after `areas {context.invoked_subcommand}`")
+    if options.has_subcommand(context, index, as_json):
         return
     found = survidx.areas(index=index)
     if as_json:

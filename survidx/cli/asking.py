@@ -1,60 +1,63 @@
-"""How the person to look for is named: the options that `query` and `export` share."""
+"""How the person to look for is named: the options that `query`, `export` and `lookout add` share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 from typer import Argument, Option
 
 import survidx
 from survidx.cli.output import CLIP_COLUMNS, clip_cells, print_json, print_table, warn
 from survidx.errors import SurvidxError, UsageError
+from survidx.records import Box, Method
 from survidx.render.text import clock_time, parse_box, what_it_shows
 
 Offer = TypeVar("Offer")
 
 Images = Annotated[list[str] | None, Argument(metavar="IMAGE", help="Pictures of the person, or a screenshot.")]
-Box = Annotated[str | None, Option("--box", metavar="X,Y,W,H", help="Where the person is in the image, in pixels.")]
-FromCamera = Annotated[
-    str | None, Option("--from-camera", metavar="NAME", help="The camera that the image or --at is from.")
-]
-At = Annotated[
-    str | None, Option("--at", metavar="TIME", help="The person in view then; with --video, a position such as 1:23.")
-]
 Video = Annotated[str | None, Option("--video", metavar="FILE", help="The indexed video that --at is in.")]
-Person = Annotated[
-    int | None, Option("--person", metavar="N", help="Which of the people offered for a screenshot or for --at.")
-]
-Wearing = Annotated[str | None, Option("--wearing", metavar="WORDS", help="Such as 'man in a red top and jeans'.")]
-Method = Annotated[
-    Literal["blend", "walk", "rca", "whitened"], Option("--method", help="How to rank; blend does best.")
-]
+Ranking = Annotated[Method, Option("--method", help="How to rank; blend does best.")]
 
 
-def pointed_out(
-    images: Sequence[str],
-    box: str | None,
-    at: str | None,
-    camera: str | None,
-    video: str | None,
-    person: int | None,
-    index: str | None,
-) -> tuple[tuple[int, int, int, int] | None, list[str]]:
-    """The box in the image, if any, and the one clip that --at means, if it was given. `person` chooses either."""
-    if video and not at:
-        raise UsageError("--video needs a position; add --at, such as --at 1:23")
-    corners = None if box is None else parse_box(box, "--box ")
-    if at:
-        return corners, [_clip_at(at, camera, video, person, index).id]
-    if person is None:
-        return corners, []
-    if len(images) != 1 or corners:
-        raise UsageError("--person chooses among those in one screenshot, or in view --at a moment; leave out the rest")
-    found = survidx.find_people(images[0], from_camera=camera, index=index)
-    if not found or not found.boxes:
-        raise SurvidxError(f"{images[0]}: no people were found in it to choose from; mark one with --box X,Y,W,H")
-    return _numbered(found.boxes, person), []
+class Who(NamedTuple):
+    """The options that point a person out, beside images and clips."""
+
+    box: Annotated[
+        str | None, Option("--box", metavar="X,Y,W,H", help="Where the person is in the image, in pixels.")
+    ] = None
+    from_camera: Annotated[
+        str | None, Option("--from-camera", metavar="NAME", help="The camera that the image or --at is from.")
+    ] = None
+    at: Annotated[
+        str | None,
+        Option("--at", metavar="TIME", help="The person in view then; with --video, a position such as 1:23."),
+    ] = None
+    video: Video = None
+    person: Annotated[
+        int | None, Option("--person", metavar="N", help="Which of the people offered for a screenshot or for --at.")
+    ] = None
+    wearing: Annotated[
+        str | None, Option("--wearing", metavar="WORDS", help="Such as 'man in a red top and jeans'.")
+    ] = None
+
+    def pointed_out(self, images: Sequence[str], index: str | None) -> tuple[Box | None, list[str]]:
+        """The box in the image, if any, and the one clip that --at means, if it was given. --person chooses either."""
+        if self.video and not self.at:
+            raise UsageError("--video needs a position; add --at, such as --at 1:23")
+        box = None if self.box is None else parse_box(self.box, "--box ")
+        if self.at:
+            return box, [_clip_at(self.at, self.from_camera, self.video, self.person, index).id]
+        if self.person is None:
+            return box, []
+        if len(images) != 1 or box:
+            raise UsageError(
+                "--person chooses among those in one screenshot, or in view --at a moment; leave out the rest"
+            )
+        found = survidx.find_people(images[0], from_camera=self.from_camera, index=index)
+        if not found or not found.boxes:
+            raise SurvidxError(f"{images[0]}: no people were found in it to choose from; mark one with --box X,Y,W,H")
+        return _numbered(found.boxes, self.person), []
 
 
 def _clip_at(at: str, camera: str | None, video: str | None, person: int | None, index: str | None) -> "survidx.Clip":

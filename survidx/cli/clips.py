@@ -9,15 +9,10 @@ from survidx.errors import UsageError
 from survidx.search.filters import STAY_NOTE
 
 
+@options.with_groups
 def clips(
-    cameras: options.Cameras = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kind = None,
-    label: options.Label = None,
-    area: options.Area = None,
-    hours: options.Hours = None,
-    min_stay: options.MinStay = None,
+    *,
+    filters: options.Filters,
     boxes: Annotated[bool, Option("--boxes", help="With --json: where each was in the picture, over time.")] = False,
     sheet: options.Sheet = None,
     index: options.Index = None,
@@ -32,9 +27,7 @@ def clips(
     """
     if boxes and not as_json:
         raise UsageError("--boxes are too many for a table; add --json")
-    found = survidx.clips(
-        where=survidx.Filter(cameras or (), since, until, kind, label, area, hours, min_stay), boxes=boxes, index=index
-    )
+    found = survidx.clips(where=filters.where, boxes=boxes, index=index)
     if sheet is not None:
         from survidx.jobs import draw
         from survidx.render import sheets
@@ -48,5 +41,5 @@ def clips(
         explain_guesses(found)
     else:
         say("No clips. `survidx status` shows which footage was looked at.")
-    if min_stay is not None:
+    if filters.min_stay is not None:
         warn(STAY_NOTE, "note")

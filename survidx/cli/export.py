@@ -12,31 +12,21 @@ from survidx.errors import SurvidxError, UsageError
 from survidx.render.text import clock_time, counted, start_time
 
 
+@options.with_groups
 def export(
+    *,
     out: Annotated[str, Option("--out", metavar="DIR|FILE.zip", help="A new folder, or one archive.")],
     images: asking.Images = None,
     clips: Annotated[
         list[str] | None, Option("--clip", metavar="ID", help="A clip to export. May be repeated.")
     ] = None,
     matches: Annotated[bool, Option("--matches", help="With --clip: also export that person's matches.")] = False,
-    box: asking.Box = None,
-    from_camera: asking.FromCamera = None,
-    at: asking.At = None,
-    video: asking.Video = None,
-    person: asking.Person = None,
-    wearing: asking.Wearing = None,
+    who: asking.Who,
     top: Annotated[
         int | None, Option("--top", metavar="N", help="The first N matches. Default: the likely ones.")
     ] = None,
-    cameras: options.Cameras = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kind = None,
-    label: options.Label = None,
-    area: options.Area = None,
-    hours: options.Hours = None,
-    min_stay: options.MinStay = None,
-    method: asking.Method = "blend",
+    filters: options.Filters,
+    method: asking.Ranking = "blend",
     span: Annotated[
         bool, Option("--span", help="All the footage from --since to --until, whether or not it has clips.")
     ] = False,
@@ -60,13 +50,10 @@ def export(
       survidx export --camera porch --since '2026-03-02 14:00' --until '2026-03-02 15:00' --out porch
       survidx export --span --camera till --since '2026-03-02 14:00' --until '2026-03-02 14:10' --case 26/41 --out till
     """
-    ids, where = (
-        options.split_ids(clips),
-        survidx.Filter(cameras or (), since, until, kind, label, area, hours, min_stay),
-    )
-    is_query = matches or images or any(given is not None for given in (at, wearing, top, box, from_camera))
+    ids, where = options.split_ids(clips), filters.where
+    is_query = matches or images or top is not None or who != asking.Who()
     with asking.offering(as_json, None, index):
-        corners, ids_at = asking.pointed_out(images or [], box, at, from_camera, video, person, index)
+        corners, ids_at = who.pointed_out(images or [], index)
     ids += ids_at
     with asking.offering(as_json, None, index), progress() as show:
         shared: dict[str, Any] = {
@@ -77,6 +64,7 @@ def export(
             "on_progress": show,
         }
         if span:
+            since, until = filters.since, filters.until
             if is_query or ids or not since or not until or where != survidx.Filter(where.cameras, since, until):
                 raise UsageError("--span takes --since and --until, and of the other choices only --camera")
             done = survidx.export_span(where.cameras, since, until, out, **shared)
@@ -85,9 +73,9 @@ def export(
                 images or [],
                 out=out,
                 clips=ids,
-                wearing=wearing,
+                wearing=who.wearing,
                 box=corners,
-                from_camera=from_camera,
+                from_camera=who.from_camera,
                 where=where,
                 method=method,
                 top=top,

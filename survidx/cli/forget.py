@@ -14,18 +14,13 @@ from survidx.render.text import counted
 CLIPS_SHOWN = 20
 
 
+@options.with_groups
 def forget(
+    *,
     clips: Annotated[
         list[str] | None, Option("--clip", metavar="ID", help="A clip to forget. May be repeated.")
     ] = None,
-    cameras: options.Cameras = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kind = None,
-    label: options.Label = None,
-    area: options.Area = None,
-    hours: options.Hours = None,
-    min_stay: options.MinStay = None,
+    filters: options.Filters,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
     wait: options.Wait = False,
     index: options.Index = None,
@@ -39,13 +34,13 @@ def forget(
       survidx forget --clip k3f9a2
       survidx forget --camera office --until 2026-02-28 --yes
     """
-    where = survidx.Filter(cameras or (), since, until, kind, label, area, hours, min_stay)
+    where = filters.where
     if not clips and where == survidx.Filter():
         raise UsageError("say what to forget, with --clip or a filter such as --camera, --since, --until or --area")
     doomed = survidx.clips(options.split_ids(clips) if clips else None, where=where, index=index)
     if doomed:
         if not yes:
-            if area:
+            if where.area:
                 say("An area also takes people who passed just outside it.", sys.stderr)
             _confirm(doomed)
         with progress() as on_progress:

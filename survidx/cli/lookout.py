@@ -6,7 +6,6 @@ from typer import Argument, Option
 import survidx
 from survidx.cli import asking, options
 from survidx.cli.output import print_json, print_table, say, warn
-from survidx.errors import UsageError
 from survidx.render.text import clock_time, counted, length
 
 lookout = typer.Typer()
@@ -28,9 +27,7 @@ def show(
       survidx lookout add night --camera back --hours 22:00-06:00 --kind person
       survidx alerts
     """
-    if context.invoked_subcommand:
-        if index or as_json:
-            raise UsageError(f"put the options after `lookout {context.invoked_subcommand}`")
+    if options.has_subcommand(context, index, as_json):
         return
     found = survidx.lookouts(index=index)
     if as_json:
@@ -44,26 +41,16 @@ def show(
 
 
 @lookout.command()
+@options.with_groups
 def add(
+    *,
     name: Name,
     images: asking.Images = None,
     clips: Annotated[
         list[str] | None, Option("--clip", metavar="ID", help="A clip of the person. May be repeated.")
     ] = None,
-    box: asking.Box = None,
-    from_camera: asking.FromCamera = None,
-    at: asking.At = None,
-    video: asking.Video = None,
-    person: asking.Person = None,
-    wearing: asking.Wearing = None,
-    cameras: options.Cameras = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kind = None,
-    label: options.Label = None,
-    area: options.Area = None,
-    hours: options.Hours = None,
-    min_stay: options.MinStay = None,
+    who: asking.Who,
+    filters: options.Filters,
     index: options.Index = None,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
@@ -78,15 +65,15 @@ def add(
       survidx lookout add loitering --area gate --min-stay 2m --kind person
     """
     with asking.offering(as_json, None, index):
-        corners, ids_at = asking.pointed_out(images or [], box, at, from_camera, video, person, index)
+        corners, ids_at = who.pointed_out(images or [], index)
         added = survidx.add_lookout(
             name,
             images or [],
             clips=[*options.split_ids(clips), *ids_at],
-            wearing=wearing,
+            wearing=who.wearing,
             box=corners,
-            from_camera=from_camera,
-            where=survidx.Filter(cameras or (), since, until, kind, label, area, hours, min_stay),
+            from_camera=who.from_camera,
+            where=filters.where,
             index=index,
         )
     if as_json:

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
@@ -7,15 +7,16 @@ import survidx
 from survidx.cli import options
 from survidx.cli.output import print_json, print_table, say, warn
 from survidx.errors import SurvidxError, UsageError
+from survidx.records import PeopleMethod
 from survidx.render.text import clock_time, counted
 
 IDS_SHOWN = 3
 
 
+@options.with_groups
 def people(
-    method: Annotated[
-        Literal["typical-cut", "em", "pcp", "mphs", "mphs-gauss", "mphs-pcp"], Option("--method", help="How to group.")
-    ] = "typical-cut",
+    *,
+    method: Annotated[PeopleMethod, Option("--method", help="How to group.")] = "typical-cut",
     count: Annotated[
         int | None, Option("--count", metavar="K", help="How many people there are. Default: told from the clips.")
     ] = None,
@@ -25,14 +26,7 @@ def people(
     move_out: Annotated[
         str | None, Option("--move-out", metavar="ID", help="First move this clip out of its group.")
     ] = None,
-    cameras: options.Cameras = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kind = None,
-    label: options.Label = None,
-    area: options.Area = None,
-    hours: options.Hours = None,
-    min_stay: options.MinStay = None,
+    filters: options.Filters,
     sheet: options.Sheet = None,
     index: options.Index = None,
     as_json: options.Json = False,
@@ -54,7 +48,7 @@ def people(
     if merge is not None and move_out is not None:
         raise UsageError("give one of --merge and --move-out at a time")
     sheet_path = None if sheet is None else sheets.sheet_path(sheet)
-    where = survidx.Filter(cameras or (), since, until, kind, label, area, hours, min_stay)
+    where = filters.where
     found = survidx.people(method=method, count=count, where=where, index=index)
     if merge is not None or move_out is not None:
         _correct(found, options.split_ids([merge or ""]), move_out, index)
@@ -80,7 +74,7 @@ def people(
         print_table(("person", "visits", "first seen", "last seen", "cameras", "clips"), rows)
     else:
         say("No clips to group.")
-    if label in (None, "group") and kind != "other":
+    if where.label in (None, "group") and where.kind != "other":
         groups = page_of_clips(where=replace(where, label="group"), count=0, index=index).total
         if groups:
             left_out = f"left out {counted(groups, 'clip')} of people who could not be told apart"

@@ -9,28 +9,18 @@ from survidx.cli import asking, options
 from survidx.cli.output import CLIP_COLUMNS, clip_cells, explain_guesses, print_json, print_table, say, warn
 
 
+@options.with_groups
 def query(
+    *,
     images: asking.Images = None,
     clips: Annotated[
         list[str] | None, Option("--clip", metavar="ID", help="A clip of the person. May be repeated.")
     ] = None,
     each: Annotated[bool, Option("--each", help="Each image and clip is a query of its own.")] = False,
-    box: asking.Box = None,
-    from_camera: asking.FromCamera = None,
-    at: asking.At = None,
-    video: asking.Video = None,
-    person: asking.Person = None,
-    wearing: asking.Wearing = None,
+    who: asking.Who,
     top: Annotated[int, Option("--top", metavar="N", help="How many matches to list.")] = 10,
-    cameras: options.Cameras = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kind = None,
-    label: options.Label = None,
-    area: options.Area = None,
-    hours: options.Hours = None,
-    min_stay: options.MinStay = None,
-    method: asking.Method = "blend",
+    filters: options.Filters,
+    method: asking.Ranking = "blend",
     sheet: options.Sheet = None,
     index: options.Index = None,
     as_json: options.Json = False,
@@ -56,20 +46,19 @@ def query(
 
         sheet_path = sheets.sheet_path(sheet, pictures)
     with asking.offering(as_json, sheet_path, index):
-        corners, ids_at = asking.pointed_out(pictures, box, at, from_camera, video, person, index)
+        corners, ids_at = who.pointed_out(pictures, index)
         ids += ids_at
         subjects = [(pictures, ids)]
         if each and (pictures or ids):
             subjects = [*(([picture], []) for picture in pictures), *(([], [clip_id]) for clip_id in ids)]
-        where = survidx.Filter(cameras or (), since, until, kind, label, area, hours, min_stay)
         answers = [
             survidx.query(
                 some_pictures,
                 clips=some_ids,
-                wearing=wearing,
+                wearing=who.wearing,
                 box=corners if some_pictures or not pictures else None,
-                from_camera=from_camera,
-                where=where,
+                from_camera=who.from_camera,
+                where=filters.where,
                 method=method,
                 top=top,
                 index=index,
@@ -81,14 +70,15 @@ def query(
         rows = [
             row
             for answer, subject in asked
-            for row in draw.query_rows(answer, *subject, wearing, corners, from_camera, index)
+            for row in draw.query_rows(answer, *subject, who.wearing, corners, who.from_camera, index)
         ]
         sheets.write_sheet(sheet_path, rows)
     if as_json:
         print_json({"queries": answers})
     else:
         for answer, (some_pictures, some_ids) in zip(answers, subjects, strict=True):
-            _print(answer, " ".join(some_pictures + some_ids) if len(answers) > 1 else "", by_words=wearing is not None)
+            heading = " ".join(some_pictures + some_ids) if len(answers) > 1 else ""
+            _print(answer, heading, by_words=who.wearing is not None)
         explain_guesses([match for answer in answers for match in answer.matches])
     for note in dict.fromkeys(note for answer in answers for note in answer.notes):
         warn(note, "note")

@@ -6,7 +6,6 @@ import survidx
 from survidx.cli import options
 from survidx.cli.output import print_json, print_table, report, say
 from survidx.cli.progress import progress
-from survidx.errors import UsageError
 
 sources = typer.Typer()
 
@@ -25,9 +24,7 @@ def show(
       survidx sources
       survidx sources move /mnt/old /mnt/new
     """
-    if context.invoked_subcommand:
-        if index or as_json:
-            raise UsageError(f"put the options after `sources {context.invoked_subcommand}`")
+    if options.has_subcommand(context, index, as_json):
         return
     found = survidx.sources(index=index)
     if as_json:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from survidx.errors import SurvidxError, UsageError, suggest
 from survidx.jobs.common.reading import OpenIndex, open_index
 from survidx.learning.constraints import Constraints
-from survidx.records import Ints, PathLike
+from survidx.records import Ints, PathLike, PeopleMethod
 from survidx.results import Clip, Person
 from survidx.search.filters import Filter, allowed_rows
-from survidx.search.people import MAX_CLIPS, PeopleMethod, group_people
+from survidx.search.people import MAX_CLIPS, group_people
 from survidx.search.regroup import follow_lessons
 from survidx.search.taught import Taught
 

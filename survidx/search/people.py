@@ -1,7 +1,5 @@
 """Group clips into individuals."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,9 +9,7 @@ from survidx.learning.arrays import renumber
 from survidx.learning.constraints import Constraints
 from survidx.learning.dendrogram import Dendrogram
 from survidx.learning.kernel_kmeans import MAX_PAIRED_CHUNKLETS, kmeans
-from survidx.records import Floats, Ints
-
-PeopleMethod = Literal["typical-cut", "em", "pcp", "mphs", "mphs-gauss", "mphs-pcp"]
+from survidx.records import Floats, Ints, PeopleMethod
 
 # All but the Typical cut hold matrices of all pairs.
 MAX_CLIPS: dict[PeopleMethod, int] = {

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from survidx.errors import SurvidxError
 from survidx.learning import Constraints
 from survidx.model.space import unit
-from survidx.search.people import MAX_CLIPS, PeopleMethod, group_people
+from survidx.records import PeopleMethod
+from survidx.search.people import MAX_CLIPS, group_people
 
 METHODS = get_args(PeopleMethod)
 
