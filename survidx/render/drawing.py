@@ -39,7 +39,7 @@ def draw_tracks(image: Image, tracks: Sequence[Track], time_s: float, scale: flo
         if not times_s[0] - 1e-3 <= time_s <= times_s[-1] + 1e-3:
             continue
         colour = _TRACK_BGR[number % len(_TRACK_BGR)]
-        x, y, w, h = (round(float(np.interp(time_s, times_s, column))) for column in rects.T)
+        x, y, w, h = map(round, (scale * boxes.boxes_at(track.boxes, time_s)).tolist())
         feet = (rects[:, :2] + rects[:, 2:] * (0.5, 1))[times_s <= time_s + 1e-3]
         cv2.polylines(image, [feet.round().astype(np.int32)], False, colour, 1, cv2.LINE_AA)
         cv2.rectangle(image, (x, y), (x + w, y + h), colour, 2)

@@ -1,9 +1,12 @@
-"""Geometry of rectangles given by their corners."""
+"""Geometry of rectangles given by their corners, and of arrays of boxes as the index stores them."""
 
 import math
 from collections.abc import Iterable
 
-from survidx.records import Box
+import numpy as np
+from numpy.typing import ArrayLike
+
+from survidx.records import Box, Floats
 
 Rect = tuple[float, float, float, float]  # left, top, right, bottom
 Size = tuple[int, int]  # width, height
@@ -94,3 +97,20 @@ def window(rect: Rect) -> tuple[slice, slice]:
     """The rows and columns of a picture that the rectangle covers."""
     left, top, right, bottom = rect
     return slice(max(0, round(top)), max(0, round(bottom))), slice(max(0, round(left)), max(0, round(right)))
+
+
+def boxes_at(track: Floats, times_s: ArrayLike) -> Floats:
+    """A track's box at each of these times, or at one. Its rows are a time and the four numbers of a box."""
+    return np.stack([np.interp(np.asarray(times_s), track[:, 0], side) for side in track[:, 1:].T], axis=-1)
+
+
+def shared_areas(a: Floats, b: Floats) -> Floats:
+    """The area in which each box of `a` overlaps its partner in `b`. Boxes are x, y, width and height."""
+    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    return np.asarray(sides.clip(0).prod(axis=-1))
+
+
+def ious(a: Floats, b: Floats) -> Floats:
+    """As `shared_areas`, over the pairs' unions."""
+    shared = shared_areas(a, b)
+    return np.asarray(shared / np.maximum(1, a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared))

@@ -14,7 +14,7 @@ from survidx.jobs.evaluate.truth import Statement
 from survidx.records import Recording
 from survidx.results import TruthRow
 from survidx.store.index import Index
-from survidx.vision.boxes import iou
+from survidx.vision.boxes import boxes_at, ious
 
 SHARED_TIME = 0.5  # of the shorter of a visit and a clip
 SHARED_AREA = 0.3  # intersection over union of their boxes
@@ -145,9 +145,7 @@ class _Finder:
 
     def _overlap(self, row: int, time_s: float, box: Sequence[float]) -> float:
         """Intersection over union of `box` with the clip's own box at that time."""
-        boxes = self._index.boxes(row)
-        own = [np.interp(time_s - self._from_s[row], boxes[:, 0], column) for column in boxes[:, 1:].T]
-        return float(iou(*((x, y, x + width, y + height) for x, y, width, height in (own, box))))
+        return float(ious(boxes_at(self._index.boxes(row), time_s - self._from_s[row]), np.array(box)))
 
 
 def _only(found: Sequence[int], noun: str, named: str) -> int:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from survidx.pipeline.catalogue.tracks import SAME_MOMENT_S, Boxes, boxes_at
+from survidx.pipeline.catalogue.tracks import SAME_MOMENT_S, Boxes
+from survidx.vision.boxes import boxes_at, shared_areas
 
 STEP_S = 0.2  # between the moments that are compared
 SAME_PLACE = 0.5  # intersection over union, as if both boxes were as low as the lower
@@ -45,8 +46,7 @@ def compare(seen: Boxes, seen_s: float, was_group: bool, track: Boxes, is_group:
     times_s = np.arange(seen[0, 0] - STEP_S, seen[-1, 0] + 1.5 * STEP_S, STEP_S)
     in_view = (times_s >= track[0, 0] - SAME_MOMENT_S / 2) & (times_s <= track[-1, 0] + SAME_MOMENT_S / 2)
     old, new = boxes_at(seen, times_s), boxes_at(track, times_s)
-    sides = np.minimum(old[:, :2] + old[:, 2:], new[:, :2] + new[:, 2:]) - np.maximum(old[:, :2], new[:, :2])
-    shared, lower = sides.clip(0).prod(axis=1), np.minimum(old[:, 3], new[:, 3])
+    shared, lower = shared_areas(old, new), np.minimum(old[:, 3], new[:, 3])
     coincides = shared >= SAME_PLACE * np.maximum(1, (old[:, 2] + new[:, 2]) * lower - shared)
 
     def holds(outer: Boxes, inner: Boxes, is_several: bool) -> NDArray[np.bool_]:

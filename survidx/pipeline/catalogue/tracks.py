@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Segment, StoredStretch, TrackHead
+from survidx.vision.boxes import boxes_at, ious
 
 Boxes = NDArray[np.floating]  # (n, 5): time_s, x, y, width, height
 OpenSegment = Callable[[str], Segment]
@@ -36,15 +37,7 @@ def segment_opener(folder: IndexFolder) -> OpenSegment:
     return lru_cache(maxsize=8)(lambda name: Segment(folder, name))
 
 
-def boxes_at(track: Boxes, times_s: NDArray[np.floating]) -> NDArray[np.floating]:
-    """(n, 4): the track's x, y, width and height at these times."""
-    return np.column_stack([np.interp(times_s, track[:, 0], side) for side in track[:, 1:].T])
-
-
 def agreement(seen: Boxes, track: Boxes) -> NDArray[np.floating]:
     """Intersection over union of each `seen` box with the track's box then, for those seen in its lifetime."""
     seen = seen[(seen[:, 0] >= track[0, 0] - SAME_MOMENT_S) & (seen[:, 0] <= track[-1, 0] + SAME_MOMENT_S)]
-    corner, size, then = seen[:, 1:3], seen[:, 3:], boxes_at(track, seen[:, 0])
-    sides = np.minimum(corner + size, then[:, :2] + then[:, 2:]) - np.maximum(corner, then[:, :2])
-    shared = sides.clip(0).prod(axis=1)
-    return np.asarray(shared / np.maximum(1, size.prod(axis=1) + then[:, 2:].prod(axis=1) - shared))
+    return ious(seen[:, 1:], boxes_at(track, seen[:, 0]))

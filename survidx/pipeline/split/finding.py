@@ -4,9 +4,10 @@ import numpy as np
 
 from survidx.pipeline.catalogue.anchors import extraction_of, sightings_in
 from survidx.pipeline.catalogue.succession import FOLLOWED_SHARE, STEP_S, compare
-from survidx.pipeline.catalogue.tracks import Boxes, OpenSegment, StoredTrack, agreement, boxes_at, tracks_of
+from survidx.pipeline.catalogue.tracks import Boxes, OpenSegment, StoredTrack, agreement, tracks_of
 from survidx.store.feedback import StoredLesson
 from survidx.store.segments import StoredStretch
+from survidx.vision.boxes import boxes_at
 
 SHORTEST_HALF_S = 0.5
 COMPARED_S = 2.0  # on each side of the moment; longer also counts where a new track has left for somebody else
