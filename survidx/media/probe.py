@@ -1,6 +1,7 @@
 """Find a video's length, size and clock, decoding only its first picture."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,12 +14,13 @@ from av.video.stream import VideoStream
 
 from survidx.errors import UnreadableFileError
 from survidx.media.container import INDEXED_KINDS, kind_of, open_video
+from survidx.media.growth import still_holds
 from survidx.media.length import measure_ending, measure_whole, reckon, spacing_s
 from survidx.media.naming import named_length_s
 from survidx.media.packets import demux, timestamp
 from survidx.media.survey import Survey
 from survidx.media.tracks import choose_track
-from survidx.records import PROBE_REVISION, Probe
+from survidx.records import PROBE_REVISION, Probe, Recording
 from survidx.trouble import raise_if_out_of_memory
 
 _SAMPLE_PACKETS = 48
@@ -45,7 +47,26 @@ def probe(path: str) -> Probe:
     return survey.applied_to(whole or measure_whole(path, found, survey.add))
 
 
-def opening_of(path: str, track: int | None) -> str:
+def probe_again(recording: Recording) -> Probe:
+    """The file's present probe if it still holds the indexed footage. Recorders reuse names, and files grow."""
+    try:
+        status = os.stat(recording.path)
+    except OSError as error:
+        is_gone = isinstance(error, FileNotFoundError | NotADirectoryError)
+        cause = "the video is gone" if is_gone else f"the video cannot be opened ({error.strerror})"
+        raise UnreadableFileError(recording.path, f"{cause}; if it was moved, run `survidx reindex`") from None
+    is_untouched = (status.st_size, status.st_mtime_ns) == (recording.size_bytes, recording.mtime_ns)
+    # Probing can mean reading all of the file.
+    if is_untouched and _opening_of(recording.path, recording.probe.track) == recording.probe.opening:
+        return recording.probe
+    now = probe(recording.path)
+    is_rewritten = recording.middle and not still_holds(recording, recording.path, now, status.st_mtime_ns)
+    if is_rewritten or now.opening != recording.probe.opening:
+        raise UnreadableFileError(recording.path, "the video has been overwritten by other footage")
+    return now
+
+
+def _opening_of(path: str, track: int | None) -> str:
     """The file's `Probe.opening`, for which only its start is read."""
     with open_video(path, track) as (container, stream):
         return next(map(_hash, demux(container, stream)), "")

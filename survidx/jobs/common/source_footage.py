@@ -1,6 +1,5 @@
 """The footage around a clip or of a span of time, from those files that still hold what was indexed."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -11,8 +10,7 @@ from numpy.typing import NDArray
 
 from survidx.errors import UnreadableFileError
 from survidx.jobs.common.reading import OpenIndex
-from survidx.media.growth import still_holds
-from survidx.media.probe import opening_of, probe
+from survidx.media.probe import probe_again
 from survidx.pipeline.scan.spans import BACK_TO_BACK_S
 from survidx.records import Part, Probe, Recording
 from survidx.render.text import length
@@ -43,7 +41,7 @@ class SourceFootage:
     def __init__(self, opened: OpenIndex) -> None:
         self._opened = opened
         self._recording = cache(opened.recording)
-        self._probe = cache(_probe_if_the_same)
+        self._probe = cache(probe_again)
         self._next = np.asarray(opened.arrays["next_recording"][:])
 
     def around(self, row: int, margin_s: float, longest_s: float = np.inf) -> Footage:
@@ -126,22 +124,3 @@ def _cut(path: str, probed: Probe, begins_s: float, file_s: float, from_s: float
     """What a file whose first frame is at `begins_s` holds of a span."""
     first_s, last_s = max(from_s - begins_s, 0), min(to_s - begins_s, file_s)
     return Part(path, probed, first_s, last_s, begins_s + first_s) if last_s - first_s >= SHORTEST_PART_S else None
-
-
-def _probe_if_the_same(recording: Recording) -> Probe:
-    """The file's present probe if it still holds the indexed footage. Recorders reuse names, and files grow."""
-    try:
-        status = os.stat(recording.path)
-    except OSError as error:
-        is_gone = isinstance(error, FileNotFoundError | NotADirectoryError)
-        cause = "the video is gone" if is_gone else f"the video cannot be opened ({error.strerror})"
-        raise UnreadableFileError(recording.path, f"{cause}; if it was moved, run `survidx reindex`") from None
-    is_untouched = (status.st_size, status.st_mtime_ns) == (recording.size_bytes, recording.mtime_ns)
-    # Probing can mean reading all of the file.
-    if is_untouched and opening_of(recording.path, recording.probe.track) == recording.probe.opening:
-        return recording.probe
-    now = probe(recording.path)
-    is_rewritten = recording.middle and not still_holds(recording, recording.path, now, status.st_mtime_ns)
-    if is_rewritten or now.opening != recording.probe.opening:
-        raise UnreadableFileError(recording.path, "the video has been overwritten by other footage")
-    return now
