@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
-
 from survidx.jobs.common.subject import Screenshot, find_people
 from survidx.media.images import read_image
 from survidx.records import PathLike
+from survidx.vision.crops import encode_jpeg
 
 SHOWN_SIDE_PX = 2000
 
@@ -22,8 +21,5 @@ class ShownPicture:
 def look_at(content: bytes, *, index: PathLike | None = None) -> ShownPicture:
     """Decode an uploaded picture, scale it for showing, and find the people in it if it is a screenshot."""
     image = read_image(content, "this file")
-    height, width = image.shape[:2]
-    scale = min(1, SHOWN_SIDE_PX / max(height, width))
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    _, jpeg = cv2.imencode(".jpg", cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    return ShownPicture(width=width, height=height, jpeg=jpeg.tobytes(), screenshot=find_people(image, index=index))
+    (height, width), jpeg = image.shape[:2], encode_jpeg(image, SHOWN_SIDE_PX, SHOWN_SIDE_PX)
+    return ShownPicture(width=width, height=height, jpeg=jpeg, screenshot=find_people(image, index=index))

@@ -15,16 +15,15 @@ _GREY_CHROMA = 2.5  # in levels of 255; compression alone leaves about 1
 
 
 def encode_crop(image_bgr: Image) -> bytes:
+    return encode_jpeg(image_bgr, _MAX_WIDTH_PX, CROP_HEIGHT_PX)
+
+
+def encode_jpeg(image_bgr: Image, max_width_px: float = np.inf, max_height_px: float = np.inf) -> bytes:
     """A JPEG of the same shape, shrunk if need be and never enlarged."""
     height, width = image_bgr.shape[:2]
-    scale = min(CROP_HEIGHT_PX / height, _MAX_WIDTH_PX / width)
-    if scale < 1:
+    if (scale := min(max_height_px / height, max_width_px / width)) < 1:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         image_bgr = np.asarray(cv2.resize(image_bgr, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return encode_jpeg(image_bgr)
-
-
-def encode_jpeg(image_bgr: Image) -> bytes:
     options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", image_bgr, options)[1].tobytes()
 

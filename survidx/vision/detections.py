@@ -26,6 +26,7 @@ class Found(NamedTuple):
 
 
 Detect = Callable[[Image], Sequence[Found]]
+Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in the working picture
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -137,8 +136,4 @@ class _Watcher:
         return list(zip(times_s[:-1][is_hole].tolist(), times_s[1:][is_hole].tolist(), strict=True))
 
     def still_jpeg(self) -> bytes:
-        if not self.times_s:
-            return b""
-        scale = min(1.0, STILL_WIDTH_PX / self._still.shape[1])
-        small = cv2.resize(self._still, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return encode_jpeg(np.asarray(small, np.uint8))
+        return encode_jpeg(self._still, STILL_WIDTH_PX) if self.times_s else b""

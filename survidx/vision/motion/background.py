@@ -71,10 +71,8 @@ def working_size(width: int, height: int) -> tuple[int, int]:
 def watched_area(settings: MotionSettings, size: Size) -> Plane:
     """Return a mask of the picture without the areas that the settings ignore."""
     columns, rows = size
-    watched = np.full((rows, columns), 255, np.uint8)
-    for x, y, w, h in settings.ignore:
-        watched[boxes.window((x * columns, y * rows, (x + w) * columns, (y + h) * rows))] = 0
-    return watched
+    ignored = ((x * columns, y * rows, (x + w) * columns, (y + h) * rows) for x, y, w, h in settings.ignore)
+    return planes.outside(ignored, size)
 
 
 class Background:
@@ -145,10 +143,8 @@ class Background:
         return np.array([cv2.blur(plane, (3, 3)) for plane in picture]) if self._is_grainy else picture
 
     def _outside(self, rects: Iterable[Rect]) -> Plane:
-        outside = np.full_like(self._watched, 255)
-        for rect in rects:
-            outside[boxes.window(boxes.padded(rect, _HELD_MARGIN_PX + _HELD_MARGIN_HEIGHTS * boxes.height(rect)))] = 0
-        return outside
+        held = (boxes.padded(rect, _HELD_MARGIN_PX + _HELD_MARGIN_HEIGHTS * boxes.height(rect)) for rect in rects)
+        return planes.outside(held, self._watched.shape[::-1])
 
     def _absorb(self, sight: Sight, rects: Iterable[Rect], allowed: Plane) -> None:
         for rect in rects:

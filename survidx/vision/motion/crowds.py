@@ -6,7 +6,7 @@ import numpy as np
 from survidx.records import Floats
 from survidx.vision import boxes
 from survidx.vision.boxes import Rect
-from survidx.vision.motion.planes import Plane
+from survidx.vision.motion.planes import Plane, outside
 
 _BODY_WIDTH = 0.8  # of a person's box, the part that their outline mostly fills
 _EMPTY_COST = 0.7  # of an empty pixel within a body, against 1 for a filled one; more prefers smaller people
@@ -36,9 +36,7 @@ def part_by_size(shape: Plane, rect: Rect, usual: Floats) -> list[Rect]:
     costs = _EMPTY_COST * (areas - _filled(shape, bodies))
 
     def best_beside(others: list[int]) -> tuple[int, float]:
-        rest = shape.copy()
-        for other in others:
-            rest[boxes.window(tuple(bodies[other]))] = 0
+        rest = shape & outside(bodies[others].tolist(), shape.shape[::-1])
         gains = _filled(rest, bodies) - costs
         return int(gains.argmax()), float(gains.max() / max(1, areas[gains.argmax()]))
 

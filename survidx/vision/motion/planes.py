@@ -1,6 +1,6 @@
 """Arithmetic on small pictures kept as one plane per channel, which is what OpenCV is quickest at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.records import Image
+from survidx.vision.boxes import Rect, Size, window
 
 Plane = NDArray[Any]  # (height, width); masks are 0 or 255
 Planes = NDArray[Any]  # (3, height, width): blue, green and red from 0 to 255
@@ -30,6 +31,14 @@ def flat(planes: Planes) -> Plane:
 def above(plane: Plane, level: float) -> Plane:
     """The mask of the pixels above a level."""
     return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1]
+
+
+def outside(rects: Iterable[Rect], size: Size) -> Plane:
+    """The mask of a picture's pixels that lie in none of the rectangles."""
+    mask = np.full(size[::-1], 255, np.uint8)
+    for rect in rects:
+        mask[window(rect)] = 0
+    return mask
 
 
 def contrast(plane: Plane) -> Plane:

@@ -12,7 +12,7 @@ from survidx.vision.boxes import Rect, Size
 from survidx.vision.detections import STIRRING, Detection
 from survidx.vision.motion.background import Sight
 from survidx.vision.motion.blobs import exposure_of, stripe_colours
-from survidx.vision.motion.planes import Plane, above
+from survidx.vision.motion.planes import Plane, above, outside
 from survidx.vision.neural.template import Template
 
 _LOST_MISFIT = 0.5  # lower wakes the detector at every turn of the body; higher follows the wrong thing
@@ -41,7 +41,7 @@ class Carried:
         """Put the person where the detector sees them, and remember how they look there."""
         self.rect = self._detected_rect = rect
         self.confidence, self.misfit, self.was_missed = confidence, 0.0, False
-        self._template = Template(picture, mask & _outside(_in_front(rect, others), mask), rect)
+        self._template = Template(picture, mask & outside(_in_front(rect, others), mask.shape[::-1]), rect)
 
     def carry(self, picture: Image, elapsed_s: float) -> None:
         """Move on to the next picture: to where the template fits, or else straight on."""
@@ -72,12 +72,13 @@ class Carried:
 
     def sighting(self, time_s: float, sight: Sight, others: Sequence["Carried"]) -> Detection:
         """Return what the tracker is told of the person in this picture, and note whether they have moved."""
-        rect = boxes.clipped(self.rect, sight.mask.shape[::-1])
+        size = sight.mask.shape[::-1]
+        rect = boxes.clipped(self.rect, size)
         rows, columns = boxes.window(rect)
         figure = sight.mask[rows, columns]
         in_front = _in_front(rect, [other.rect for other in others])
         near = [boxes.padded(o.rect, o.is_walking * _LIMB_HEIGHTS * boxes.height(o.rect)) for o in others]
-        visible, apart = (_outside(rects, sight.mask)[rows, columns] for rects in (in_front, near))
+        visible, apart = (outside(rects, size)[rows, columns] for rects in (in_front, near))
         stir = float((above(sight.stir[rows, columns], _STIR_LEVELS) & apart).mean()) / 255 / _FILL
         is_moving = stir > STIRRING or (self.is_walking and not self.is_lost)
         self._stirs += is_moving
@@ -101,10 +102,3 @@ class Carried:
 def _in_front(rect: Rect, others: Sequence[Rect]) -> list[Rect]:
     """Return the boxes that may hide this one: on a flat ground, nearer feet are lower in the picture."""
     return [other for other in others if other[3] > rect[3]]
-
-
-def _outside(rects: Sequence[Rect], like: Plane) -> Plane:
-    outside = np.full_like(like, 255)
-    for rect in rects:
-        outside[boxes.window(rect)] = 0
-    return outside

@@ -1,7 +1,7 @@
 """Detections from a detector that motion wakes. Between its looks, the people that it found are carried along."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,13 +11,11 @@ import numpy as np
 from survidx.records import Image, MotionSettings
 from survidx.vision import boxes
 from survidx.vision.boxes import Rect, Size
-from survidx.vision.detections import STIRRING, Detect, Detection, Detections, Found
+from survidx.vision.detections import STIRRING, Cutter, Detect, Detection, Detections, Found
 from survidx.vision.motion.background import Sight, watched_area
 from survidx.vision.motion.blobs import Blob
-from survidx.vision.motion.planes import Plane
+from survidx.vision.motion.planes import Plane, outside
 from survidx.vision.neural.carried import Carried
-
-Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in the working picture
 
 # Between two looks. The detector is most of the cost, so shorter times find more at a proportional price.
 _CONFUSED_S = 0.35  # several people are lost at once
@@ -122,10 +120,9 @@ class NeuralSource:
 
     def _unexplained(self, sight: Sight) -> list[Blob]:
         """Return the blobs that lie mostly outside the people's boxes."""
-        outside = sight.mask.copy()
-        for person in self._people:
-            outside[boxes.window(boxes.padded(person.rect, _BOX_MARGIN_HEIGHTS * boxes.height(person.rect)))] = 0
-        return [b for b in sight.blobs if _count(outside, b.rect) > _EXPLAINED_SHARE * _count(sight.mask, b.rect)]
+        people = (boxes.padded(p.rect, _BOX_MARGIN_HEIGHTS * boxes.height(p.rect)) for p in self._people)
+        rest = sight.mask & outside(people, self._size)
+        return [b for b in sight.blobs if _count(rest, b.rect) > _EXPLAINED_SHARE * _count(sight.mask, b.rect)]
 
 
 def _is_unchanged(blob: Blob, before: Rect) -> bool:

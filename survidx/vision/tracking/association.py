@@ -26,10 +26,7 @@ _HEIR_CLUTTER = 0.8  # what parts from a walker in more clutter than this is lea
 _MIN_LEAD = 0.25  # over any rival's fit; more swaps fewer people who cross, and leaves more to join
 _COLOUR_WEIGHT = 0.25  # per square root of a level; more cuts at every shadow
 _COLOUR_SIGHTINGS = 5
-_REACH_HEIGHTS, _REACH_WEIGHT = (
-    0.3,
-    0.45,
-)  # slim boxes that miss each other still fit a little, as when somebody sets off
+_REACH_HEIGHTS, _REACH_WEIGHT = 0.3, 0.45  # slim boxes that miss each other still fit a little, as on setting off
 
 # A leap reaches a detection that does not overlap. Further reach keeps runners, and swaps neighbours.
 _SPRINT_HEIGHTS_PER_S, _SWERVE_HEIGHTS_PER_S = 3.5, 1.0  # before and after the velocity is known

@@ -1,17 +1,15 @@
 """Cut crops while a tracklet lives, and keep a route's best when it has ended."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import median_high
 
 import numpy as np
 
-from survidx.records import Image
 from survidx.vision import boxes, crops
-from survidx.vision.boxes import Rect, Size
+from survidx.vision.boxes import Size
+from survidx.vision.detections import Cutter
 from survidx.vision.tracking.routes import Route
 from survidx.vision.tracking.tracklets import Crop, Tracklet
-
-Cutter = Callable[[Rect], Image]  # cuts the full-size picture; the rectangle is in the working picture
 
 _INTERVAL_S = 0.39  # shorter gives more to choose from, and costs an encoding each
 _INTERVALS_PER_AGE = 6  # so that a long tracklet's crops grow with the logarithm of its length

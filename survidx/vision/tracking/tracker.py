@@ -7,10 +7,10 @@ import numpy as np
 from survidx.records import Track
 from survidx.vision import boxes, crops
 from survidx.vision.boxes import Size
-from survidx.vision.detections import STIRRING, Detections, Occupancy
+from survidx.vision.detections import STIRRING, Cutter, Detections, Occupancy
 from survidx.vision.tracking import kind
 from survidx.vision.tracking.association import MINOR_SHARE, associate
-from survidx.vision.tracking.cropping import Cutter, choose_crops, take_crop
+from survidx.vision.tracking.cropping import choose_crops, take_crop
 from survidx.vision.tracking.joining import join
 from survidx.vision.tracking.routes import Route, side_by_side
 from survidx.vision.tracking.tracklets import Tracklet
