@@ -22,6 +22,7 @@ from survidx.store.runs import ENDED_WELL, Run, read_runs
 SpanState = CoverageState | Literal["gap"]
 RUNS_SHOWN = 10
 STOPPED_AFTER = timedelta(hours=24)
+JOBS_WITHOUT_A_SCAN = "forget", "split", "undo"  # they publish, and yet bring in no new footage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +61,9 @@ def status(*, index: PathLike | None = None) -> Status:
     folder = IndexFolder.at(index).require()
     runs, watcher = read_runs(folder), watcher_of(folder)
     caught_up_at = watcher.caught_up_at if watcher else None
+    scans = [run for run in runs if run.job not in JOBS_WITHOUT_A_SCAN or run.outcome not in ENDED_WELL]
     # The watcher also publishes while it is behind, so its own word counts for more than its lines in the log.
-    no_looks = ("forget", "watch") if caught_up_at else ("forget",)
-    looks = [run for run in runs if run.job not in no_looks and run.outcome in ENDED_WELL]
+    looks = [run for run in scans if run.outcome in ENDED_WELL and not (caught_up_at and run.job == "watch")]
     opened = open_index(index) if folder.has_published() else None
     cameras = () if opened is None else tuple(cameras_of(opened))
     return Status(
@@ -74,7 +75,7 @@ def status(*, index: PathLike | None = None) -> Status:
         up_to_date_at=max(filter(None, (_up_to_date_at(looks), caught_up_at)), default=None),
         warnings=(
             *watcher_warnings(watcher),
-            *_warnings(cameras, runs, opened is not None, caught_up_at),
+            *_warnings(cameras, scans, opened is not None, caught_up_at),
             *alerting_warnings(folder),
         ),
         notes=() if opened is None else tuple(unresolved_notes(opened)),

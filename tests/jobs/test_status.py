@@ -34,11 +34,13 @@ def test_a_camera_that_has_stopped_is_named_and_thorough_footage_is_not_skimmed(
     assert [warning.split(":")[0] for warning in status.warnings] == ["yard"]
 
 
-def test_max_age_counts_only_runs_that_ended_well(own_samples):
+def test_max_age_counts_only_runs_that_looked_at_the_disks_and_ended_well(own_samples):
     now = datetime.now(UTC)
     (own_samples / "runs.jsonl").unlink()
     record_run(IndexFolder(own_samples), survidx.Run("reindex", now - timedelta(hours=30), 1, "unchanged", ""))
     record_run(IndexFolder(own_samples), survidx.Run("reindex", now, 1, "failed", "the disk is full"))
+    for job in "forget", "split", "undo":  # which look at no disk
+        record_run(IndexFolder(own_samples), survidx.Run(job, now, 1, "published", ""))
     assert "the disk is full" in run("status", "--max-age", "26h", "--index", own_samples, status=1).stderr
     run("status", "--max-age", "2d", "--index", own_samples)
 
