@@ -16,13 +16,13 @@ from survidx.errors import SurvidxError, suggest
 from survidx.jobs.common.reading import OpenIndex, edition_of, open_index, version_of
 from survidx.jobs.common.watcher import Watcher, watcher_of, watcher_warnings
 from survidx.jobs.status import status
-from survidx.records import Label, PathLike
+from survidx.media.moments import DAY_S
+from survidx.records import Floats, Label, PathLike
 from survidx.results import Clip
 from survidx.search.filters import Filter, allowed_rows, chosen_cameras, span_utc_s, zone_of
 from survidx.store.folder import IndexFolder
-from survidx.store.index import COVERAGE_STATES, CoverageState
+from survidx.store.index import COVERAGE_STATES
 
-DAY_S = 86_400
 BIN_LENGTHS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * hours for hours in (1, 2, 3, 6, 12, 24)))
 SHOWN_UTC_S = (-1e9, 1e10)  # 1938 to 2286: any recorder's clock, and far from the ends of the calendar
 
@@ -115,11 +115,9 @@ def timeline(*, where: Filter | None = None, bins: int, index: PathLike | None =
     bin_of = np.searchsorted(edges_s[1:-1], start_s, "right")  # one that is under way counts in the first
 
     def lane(camera: int) -> Lane:
-        own = spans[spans["camera"] == camera]
         counts = np.bincount(bin_of[(camera_of == camera) & np.isfinite(start_s)], minlength=len(edges) - 1)
-        damaged, waiting = _shares(own, "damaged", edges_s), _shares(own, "waiting", edges_s)
-        indexed = _shares(own, "decoded", edges_s) + _shares(own, "skimmed", edges_s) - damaged
-        indexed, damaged, waiting = np.clip([indexed, damaged, waiting], 0, 1).tolist()
+        decoded, skimmed, damaged, waiting = (_shares(opened.coverage(camera, s), edges_s) for s in COVERAGE_STATES)
+        indexed, damaged, waiting = np.clip([decoded + skimmed - damaged, damaged, waiting], 0, 1).tolist()
         return Lane(
             camera=opened.about.cameras[camera],
             clips=tuple(counts.tolist()),
@@ -155,14 +153,12 @@ def _edges(from_s: float, to_s: float, bins: int, zone: tzinfo) -> list[datetime
     return edges
 
 
-def _shares(spans: NDArray[np.void], state: CoverageState, edges_s: NDArray[np.float64]) -> NDArray[np.float64]:
-    """How much of each bin is in that state. One camera's spans of one state are in order, and apart."""
-    own = spans[spans["state"] == COVERAGE_STATES.index(state)]
-    if not len(own):
+def _shares(spans_s: Floats, edges_s: Floats) -> Floats:
+    """How much of each bin lies within the spans, (n, 2), which are in order, and apart."""
+    if not len(spans_s):
         return np.zeros(len(edges_s) - 1)
-    corners_s = np.column_stack([own["from_utc_s"], own["to_utc_s"]]).ravel()
-    so_far_s = np.repeat(np.cumsum(np.append(0, own["to_utc_s"] - own["from_utc_s"])), 2)[1:-1]
-    return np.asarray(np.diff(np.interp(edges_s, corners_s, so_far_s)).round(3) / np.diff(edges_s))
+    so_far_s = np.repeat(np.cumsum(np.append(0, np.diff(spans_s))), 2)[1:-1]
+    return np.asarray(np.diff(np.interp(edges_s, spans_s.ravel(), so_far_s)).round(3) / np.diff(edges_s))
 
 
 def video_named(name: str, *, index: PathLike | None = None) -> str:

@@ -4,17 +4,14 @@ import os
 from collections.abc import Sequence
 from datetime import datetime
 
-import numpy as np
-
 from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.common.reading import OpenIndex, open_index
 from survidx.jobs.common.source_footage import Footage, SourceFootage
 from survidx.jobs.common.subject import moment_in_video
-from survidx.pipeline.scan.spans import BACK_TO_BACK_S, covered_s, merged
+from survidx.pipeline.scan.spans import BACK_TO_BACK_S, covered_s, merged, uncovered
 from survidx.records import PathLike
 from survidx.results import CameraSpan
 from survidx.search.filters import Filter, Moment, allowed_rows, camera_number, span_of, years_of, zone_of
-from survidx.store.index import COVERAGE_STATES
 
 MOMENT_S = 30.0
 
@@ -73,9 +70,8 @@ def view_of(
 
     length_s = to_utc_s - from_utc_s
     held = merged([(part.at_s, part.at_s + part.to_s - part.from_s) for part in footage.parts])
-    edges_s = np.array([0, *np.ravel(held), length_s]).reshape(-1, 2).tolist()
-    gaps = tuple((moment(a), moment(b)) for a, b in edges_s if b - a > BACK_TO_BACK_S or not held)
-    indexed = _indexed(opened, camera, from_utc_s, to_utc_s)
+    gaps = tuple((moment(a), moment(b)) for a, b in uncovered(held, 0, length_s) if b - a > BACK_TO_BACK_S or not held)
+    indexed = merged((opened.coverage(camera, "decoded", "skimmed") - from_utc_s).tolist())
     unindexed_s = sum(b - a - covered_s(indexed, a, b) for a, b in held)
     view = CameraSpan(
         camera=name,
@@ -89,11 +85,3 @@ def view_of(
         clips=tuple(opened.clips_at(allowed_rows(opened, Filter([name], moment(0), moment(length_s))))),
     )
     return view, footage
-
-
-def _indexed(opened: OpenIndex, camera: int, from_utc_s: float, to_utc_s: float) -> list[tuple[float, float]]:
-    """The spans in which people were looked for, in seconds from `from_utc_s`."""
-    spans = opened.arrays["coverage"][:]
-    spans = spans[(spans["camera"] == camera) & (spans["from_utc_s"] < to_utc_s) & (spans["to_utc_s"] > from_utc_s)]
-    spans = spans[np.isin(spans["state"], [COVERAGE_STATES.index("decoded"), COVERAGE_STATES.index("skimmed")])]
-    return merged([(a - from_utc_s, b - from_utc_s) for a, b in spans[["from_utc_s", "to_utc_s"]].tolist()])

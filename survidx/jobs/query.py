@@ -14,7 +14,6 @@ from survidx.results import Answer, Match
 from survidx.search.filters import STAY_NOTE, Filter, allowed, camera_number, chosen_cameras, span_utc_s
 from survidx.search.possible import possible
 from survidx.search.ranking import Ranking
-from survidx.store.index import COVERAGE_STATES
 from survidx.vision.crops import has_colour
 
 MAX_EXAMPLES = 100
@@ -112,12 +111,14 @@ def _not_looked_at(opened: OpenIndex, where: Filter | None) -> Iterator[str]:
     if where is None or (where.since is None and where.until is None):
         return
     since_s, until_s = span_utc_s(opened, where)
-    spans = opened.arrays["coverage"][:]
-    spans = spans[np.isin(spans["state"], [COVERAGE_STATES.index("decoded"), COVERAGE_STATES.index("skimmed")])]
-    seen_s = (np.minimum(spans["to_utc_s"], until_s) - np.maximum(spans["from_utc_s"], since_s)).clip(0)
     asked_s = until_s - since_s if np.isfinite(until_s - since_s) else 0
+
+    def seen_s(camera: int) -> float:
+        read, damaged = opened.coverage(camera, "decoded", "skimmed"), opened.coverage(camera, "damaged")
+        return float(np.diff(read.clip(since_s, until_s)).sum() - np.diff(damaged.clip(since_s, until_s)).sum())
+
     cameras = chosen_cameras(opened, where) or range(len(opened.about.cameras))
-    unseen = [camera for camera in cameras if seen_s[spans["camera"] == camera].sum() <= (1 - UNSEEN_SHARE) * asked_s]
+    unseen = [camera for camera in cameras if seen_s(camera) <= (1 - UNSEEN_SHARE) * asked_s]
     if unseen:
         names = ", ".join(opened.about.cameras[camera] for camera in unseen)
         yield f"the index lacks footage for some or all of that time from: {names}; `survidx status` shows the gaps"

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import DamagedIndexError, SurvidxError
-from survidx.records import Image, Method, PathLike, Rows
+from survidx.records import Floats, Image, Method, PathLike, Rows
 from survidx.results import Clip
 from survidx.search.taught import Taught, row_in
 from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder
-from survidx.store.index import TIME_SOURCES, Index
+from survidx.store.index import COVERAGE_STATES, TIME_SOURCES, CoverageState, Index
 
 if TYPE_CHECKING:
     from survidx.model.record import Model
@@ -77,6 +77,12 @@ class OpenIndex(Index):
         from survidx.pipeline.scan.placing import checked_settings, place
 
         return placements(place(self.recordings(), checked_settings(self.folder)), self.about.cameras)
+
+    def coverage(self, camera: int, *states: CoverageState) -> Floats:
+        """(n, 2): a camera's spans of UTC seconds in these states. Damaged ones lie on top of the others."""
+        spans = self.arrays["coverage"][:]
+        spans = spans[(spans["camera"] == camera) & np.isin(spans["state"], list(map(COVERAGE_STATES.index, states)))]
+        return np.column_stack([spans["from_utc_s"], spans["to_utc_s"]])
 
     def taught(self) -> Taught:
         """The taught links, read again whenever the feedback changes, so a lesson counts in the next query."""

@@ -1,5 +1,7 @@
 """What recorders do to pictures, and cameras that turn, on rendered footage of one known walk."""
 
+from datetime import timedelta
+
 import cv2
 import numpy as np
 import pytest
@@ -82,4 +84,7 @@ def test_a_camera_that_keeps_moving_makes_no_clips_and_is_named(tmp_path, index)
     assert [(fault.path, CAMERA_MOVED in fault.cause) for fault in summary.faults] == [
         (str(tmp_path / "patrol.mp4"), True)
     ]
-    assert "damaged" in {span.state for span in survidx.status(index=index).cameras[0].coverage}
+    (turning,) = (span for span in survidx.status(index=index).cameras[0].coverage if span.state == "damaged")
+    second = timedelta(seconds=1)
+    then = survidx.Filter(since=turning.start + second, until=turning.end - second)
+    assert "lacks footage" in survidx.query(wearing="red", where=then, index=index).notes[-1]
