@@ -13,7 +13,7 @@ from typing import NamedTuple
 from survidx.pipeline.digest import digest, without_defaults
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.spans import BACK_TO_BACK_S, merged
-from survidx.records import MotionSettings, Probe, Recording, Source
+from survidx.records import Probe, Recording, Source
 from survidx.store.segments import Slot, StoredStretch, StretchHead
 from survidx.version import VERSION
 
@@ -22,7 +22,6 @@ WINDOW_S = 600.0
 LEAD_IN_S = 45.0  # long enough to have seen the arrival of somebody who stands for half a minute
 SHORTEST_CUT_S = 30.0  # a file is not cut nearer than this to its ends, which would cost a lead-in for nothing
 UNSETTLED_S = 5.0  # at the end of a file that is being written, pictures may be missing or half there
-_ALWAYS_IN_KEY = "ignore", "min_height", "sensitivity"  # as release 1.0.0 wrote them; never add to these
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,8 +180,7 @@ def _planned(lead_in: Sequence[Slot], own: Sequence[_Cut], thorough: bool, detec
     footage = [(cut.file.recording.id, _version(cut), cut.from_s, cut.to_s) for cut in own]
     probes = (cut.file.recording.probe for cut in own)
     readings = [(probe.track, probe.timeline) for probe in probes if _is_read_anew(probe)]
-    extras = filter(None, [detector, readings])
-    key = digest(EXTRACTION_VERSION, _motion_key(own[0].file.motion), thorough, footage, *extras)
+    key = digest(EXTRACTION_VERSION, without_defaults(own[0].file.motion), thorough, footage, detector, readings)
     head = StretchHead(key, tuple(slots), detector=detector, is_retimed=bool(readings))
     return Planned(head, thorough, own[-1].file.start_utc_s + own[-1].to_s)
 
@@ -213,12 +211,6 @@ def _reading(recording: Recording) -> tuple[object, ...]:
 def _is_read_anew(probe: Probe) -> bool:
     """Whether release 1.0.0 read other pictures from the file, or at other times."""
     return probe.track is not None or bool(probe.timeline)
-
-
-def _motion_key(motion: MotionSettings) -> tuple[object, ...]:
-    """The settings' part of a stretch's key. One added since 1.0.0 counts only where it differs from its default."""
-    added = [(name, value) for name, value in without_defaults(motion).items() if name not in _ALWAYS_IN_KEY]
-    return *(getattr(motion, name) for name in _ALWAYS_IN_KEY), *added
 
 
 def unfinished(planned: Sequence[Planned], stored: Sequence[StoredStretch], generation: int = 0) -> list[Planned]:

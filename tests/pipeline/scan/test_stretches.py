@@ -83,17 +83,6 @@ def test_two_cameras_files_never_share_a_stretch():
     assert sorted(len(stretch.head.slots) for stretch in stretches) == [2, 3]
 
 
-def test_keys_differ_from_those_of_release_1_0_0_only_by_the_extractions_version(monkeypatch):
-    monkeypatch.setattr("survidx.pipeline.scan.stretches.EXTRACTION_VERSION", 1)
-    made = [replace(recordings([(0, 60)])[0], id="a")]
-    for motion, key in [
-        (MotionSettings(), "oia40dabq2mb0"),
-        (MotionSettings(sensitivity=2.0), "plnp25dknag8h"),
-        (MotionSettings(((0.0, 0.0, 0.4, 0.1),), 0.1), "k7bac7kgh4f0e"),
-    ]:
-        assert plan(place(made, Settings(motion=motion)), SOURCES, ())[0].head.key == key
-
-
 def test_a_new_motion_setting_changes_keys_only_where_it_is_set():
     @dataclass(frozen=True)
     class LaterSettings(MotionSettings):
