@@ -106,10 +106,6 @@ class Stamp:
     former_camera: str = ""  # what release 1.0.0 called the camera, if otherwise
     rival: "Stamp | None" = None  # another way to read the same name
 
-    @property
-    def is_sub_stream(self) -> bool:
-        return self.repeats == "a sub stream"
-
 
 CAMERA_MOVED = "nobody could be followed while the camera moved"  # a cause of loss that no new export mends
 

@@ -18,8 +18,6 @@ from survidx.media.thinning import thinned
 from survidx.records import Loss, Probe
 from survidx.trouble import raise_if_out_of_memory
 
-__all__ = ["Picture", "in_shown_time", "lead_s", "read_pictures"]
-
 Span = tuple[float, float]
 _REORDER_PACKETS = 8  # once this many packets in a row lie past a span, none of its frames is still to come
 _MAX_HELD_BYTES = 32 << 20

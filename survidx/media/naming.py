@@ -21,18 +21,11 @@ _OLD_ROWS = tuple(row for row in TABLE.values() if not row.is_new)
 _AXIS_START = re.compile(rb"<StartTime>\s*([-\d]{10}T[\d:.]+)Z")
 
 
-def check_pattern(text: str) -> None:
-    """Raise `SurvidxError` if a user's naming pattern cannot work."""
-    compile_pattern(text)
+def stamp(path: str, probe: Probe, mtime_s: float, patterns: Sequence[str] = ()) -> Stamp:
+    """The camera and start of the file at an absolute path. `patterns` are the user's own, tried first.
 
-
-def stamp(path: str, root: str, probe: Probe, mtime_s: float, patterns: Sequence[str] = ()) -> Stamp:
-    """The camera and start of a file. `patterns` are the user's own, tried first.
-
-    A relative `path` is taken to lie under `root`. Nothing else depends on `root`, so the answer is the same
-    whether the user pointed at the disk, the camera's folder or the file.
+    The answer is the same whether the user pointed at the disk, the camera's folder or the file.
     """
-    path = os.path.abspath(path if path.startswith(root) else os.path.join(root, path))
     fallback = (
         Stamp("", mtime_s - probe.duration_s, True, "file-date")
         if probe.clock_s is None

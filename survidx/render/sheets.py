@@ -51,17 +51,13 @@ def query_rows(
             ("likely", _LIKELY) if match.likely else ("possible", _POSSIBLE) if match.possible else ("", "")
         )
         tiles.append(_tile(match, f"{rank}.  {match.score:.2f}  {verdict}".strip(), accent, crop_of))
-    if len(matches) > MAX_MATCHES:
-        tiles.append(Tile(None, [f"{len(matches) - MAX_MATCHES:,} more", "not drawn"]))
-    return _wrapped(tiles)
+    return _wrapped(tiles, len(matches) - MAX_MATCHES)
 
 
 def clip_rows(clips: Sequence[Clip], crop_of: CropOf) -> list[list[Tile]]:
     """Tiles of the first clips, numbered from 1, wrapped into rows."""
     tiles = [_tile(clip, f"{number}.", "", crop_of) for number, clip in enumerate(clips[:MAX_MATCHES], 1)]
-    if len(clips) > MAX_MATCHES:
-        tiles.append(Tile(None, [f"{len(clips) - MAX_MATCHES:,} more", "not drawn"]))
-    return _wrapped(tiles or [Tile(None, ["no clips"])])
+    return _wrapped(tiles or [Tile(None, ["no clips"])], len(clips) - MAX_MATCHES)
 
 
 def box_rows(picture: Image, boxes: Sequence[Box]) -> list[list[Tile]]:
@@ -75,7 +71,9 @@ def box_rows(picture: Image, boxes: Sequence[Box]) -> list[list[Tile]]:
     )
 
 
-def _wrapped(tiles: list[Tile]) -> list[list[Tile]]:
+def _wrapped(tiles: list[Tile], left_out: int = 0) -> list[list[Tile]]:
+    if left_out > 0:
+        tiles = [*tiles, Tile(None, [f"{left_out:,} more", "not drawn"])]
     return [tiles[first : first + COLUMNS] for first in range(0, len(tiles), COLUMNS)]
 
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from survidx import learning
 from survidx.errors import SurvidxError
-from survidx.learning.arrays import renumber
+from survidx.learning.arrays import group_sums, renumber
 from survidx.learning.constraints import Constraints
 from survidx.learning.dendrogram import Dendrogram
 from survidx.learning.kernel_kmeans import MAX_PAIRED_CHUNKLETS, kmeans
@@ -97,8 +97,7 @@ def _rival_cosines(vectors: Floats, labels: Ints) -> Floats:
     sizes = np.bincount(labels)
     if len(sizes) <= RIVAL:
         return np.full(len(vectors), NO_RIVAL, np.float32)
-    means = np.zeros((len(sizes), vectors.shape[1]), np.float32)
-    np.add.at(means, labels, vectors)
+    means = group_sums(vectors, labels, len(sizes))
     means /= sizes[:, None]
     rivals = np.empty(len(vectors), np.float32)
     for rows in np.array_split(np.arange(len(vectors)), -(-len(vectors) // SAMPLED_CLIPS)):

@@ -1,4 +1,3 @@
-import os
 from datetime import UTC, datetime
 
 import pytest
@@ -6,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from survidx.errors import SurvidxError
-from survidx.media.naming import check_pattern, named_length_s, stamp
+from survidx.media.naming import named_length_s, stamp
+from survidx.media.patterns import compile_pattern
 from survidx.records import Probe
 
 PROBE = Probe(10.0, 96, 64)
@@ -17,7 +17,7 @@ moments = st.datetimes(datetime(2009, 1, 1), datetime(2037, 1, 1)).map(lambda mo
 
 
 def read(name, patterns=(), probe=PROBE, mtime_s=COPIED_S):
-    return stamp(f"/mnt/disk/{name}", "/mnt/disk", probe, mtime_s, patterns)
+    return stamp(f"/mnt/disk/{name}", probe, mtime_s, patterns)
 
 
 def face(found):
@@ -96,11 +96,9 @@ NAMES = [
 
 
 @pytest.mark.parametrize(("name", "camera", "clock"), NAMES)
-def test_a_name_gives_camera_and_clock_wherever_the_user_points(name, camera, clock):
+def test_a_name_gives_camera_and_clock(name, camera, clock):
     found = read(name)
-    assert (found.camera, face(found), found.source, found.is_sub_stream) == (camera, clock, "name", False)
-    path = f"/mnt/disk/{name}"
-    assert {stamp(path, root, PROBE, COPIED_S) for root in ("/", os.path.dirname(path), path)} == {found}
+    assert (found.camera, face(found), found.source, found.repeats == "a sub stream") == (camera, clock, "name", False)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +157,7 @@ def test_cameras_in_one_folder_stay_apart(form):
 )
 def test_a_sub_stream_is_marked_and_shares_its_camera(form, main, sub):
     main, sub = read(form.format(main)), read(form.format(sub))
-    assert (main.is_sub_stream, sub.is_sub_stream, sub.camera) == (False, True, main.camera)
+    assert (main.repeats, sub.repeats, sub.camera) == (None, "a sub stream", main.camera)
 
 
 @pytest.mark.parametrize("name", ["gate_04-09-2025_13-30-10.mp4", "gate_040925_133010.mp4"])
@@ -183,7 +181,7 @@ def test_a_name_with_only_a_day_keeps_the_guess_within_it():
 
 def test_axis_takes_utc_from_the_file_beside_it(tmp_path):
     (tmp_path / "20250409_153010_A4D4.xml").write_text("<B><StartTime>2025-04-09T13:30:10.250000Z</StartTime></B>")
-    found = stamp(str(tmp_path / "20250409_153010_A4D4.mkv"), str(tmp_path), PROBE, COPIED_S)
+    found = stamp(str(tmp_path / "20250409_153010_A4D4.mkv"), PROBE, COPIED_S)
     assert (found.clock_s, found.clock_is_utc) == (1744205410.25, True)
 
 
@@ -199,7 +197,7 @@ def test_axis_takes_utc_from_the_file_beside_it(tmp_path):
     ],
 )
 def test_a_users_pattern_comes_first(pattern, name, camera, clock):
-    check_pattern(pattern)
+    compile_pattern(pattern)
     found = read(name, [pattern])
     assert (found.camera, face(found)) == (camera, clock)
 
@@ -216,7 +214,7 @@ def test_a_users_pattern_comes_first(pattern, name, camera, clock):
 )
 def test_a_bad_pattern_is_explained(pattern, words):
     with pytest.raises(SurvidxError, match=words):
-        check_pattern(pattern)
+        compile_pattern(pattern)
 
 
 @pytest.mark.parametrize(
@@ -270,7 +268,7 @@ pattern_parts = st.sampled_from(
 @given(st.lists(pattern_parts, max_size=6).map("".join))
 def test_any_pattern_is_refused_or_usable(pattern):
     try:
-        check_pattern(pattern)
+        compile_pattern(pattern)
     except SurvidxError as error:
         assert repr(pattern) in str(error)
     else:

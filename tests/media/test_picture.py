@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from media.films import film, film_bytes, number_in, save, steady
 
-from survidx.media.decode import Picture, read_pictures
+from survidx.media.decode import read_pictures
+from survidx.media.picture import Picture
 from survidx.media.probe import probe
 
 LOSSLESS = {"preset": "ultrafast", "qp": "0"}

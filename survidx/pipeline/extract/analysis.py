@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from survidx.media.decode import Picture
+from survidx.media.picture import Picture
 from survidx.records import Image, MotionSettings
 from survidx.vision.boxes import Rect, Size, area, shifted, to_box
 from survidx.vision.crops import CROP_HEIGHT_PX

@@ -5,7 +5,8 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from survidx.errors import UnreadableFileError
-from survidx.media.decode import Picture, read_pictures
+from survidx.media.decode import read_pictures
+from survidx.media.picture import Picture
 from survidx.records import Loss, Part
 from survidx.trouble import MachineTroubleError
 

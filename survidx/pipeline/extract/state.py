@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Sequence
 from typing import Any
 
-from survidx.media.decode import Picture
+from survidx.media.picture import Picture
 from survidx.vision.tracking.tracklets import Tracklet
 
 _OWN_PACKAGES = "survidx.vision.", "survidx.pipeline.extract.", "survidx.records"

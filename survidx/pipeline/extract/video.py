@@ -9,7 +9,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from survidx.media.decode import Picture
+from survidx.media.picture import Picture
 from survidx.pipeline.extract.analysis import Analyser, Watcher
 from survidx.pipeline.extract.footage import TICK_S, Footage
 from survidx.pipeline.extract.sampling import sample_scene

@@ -118,16 +118,17 @@ def gone_source(source: Source) -> Fault:
 
 
 def _with_corrections_passed_on(
-    known: Sequence[Recording], now: Sequence[Recording], sources: Sequence[Source]
+    known: Sequence[Recording], now: list[Recording], sources: Sequence[Source]
 ) -> list[Recording]:
     """Give overwritten recordings the options that a file with the same old options has just taken.
 
     A path alone does not do: one memory stick after another is mounted there, each from its own camera.
     """
-    before = {recording.id: _options(recording) for recording in known}
-    changes = {
-        (before[r.id], _options(r)) for r in now if r.is_present and before.get(r.id, _options(r)) != _options(r)
-    }
+    if all(recording.is_present for recording in now):
+        return now
+    before = {recording.id: recording for recording in known}
+    renewed = (r for r in now if r.is_present and before.get(r.id, r) is not r)  # most are the very same record
+    changes = {(old, new) for r in renewed if (old := _options(before[r.id])) != (new := _options(r))}
 
     def passed_on(recording: Recording) -> Recording:
         source = nearest_source(recording.path, (s for s in sources if s.crops == recording.is_crops))

@@ -10,7 +10,8 @@ from functools import cache
 
 from survidx.errors import SurvidxError
 from survidx.media.clock import HINT_WITHIN_S, to_utc
-from survidx.media.naming import check_pattern, stamp
+from survidx.media.naming import stamp
+from survidx.media.patterns import compile_pattern
 from survidx.media.zones import find_zone
 from survidx.pipeline.scan.spans import covered_s, merged
 from survidx.records import MotionSettings, Recording, Repeat, Stamp
@@ -62,7 +63,7 @@ def checked_settings(folder: IndexFolder) -> Settings:
     settings = load_settings(folder.settings_file)
     try:
         for pattern in settings.patterns:
-            check_pattern(pattern)
+            compile_pattern(pattern)
         for name in filter(None, (settings.timezone, *(camera.timezone for camera in settings.cameras.values()))):
             find_zone(name)
     except SurvidxError as error:
@@ -72,7 +73,7 @@ def checked_settings(folder: IndexFolder) -> Settings:
 
 def stamp_of(recording: Recording, settings: Settings) -> Stamp:
     """The camera and clock time that a recording's path, container or file date tells."""
-    return stamp(recording.path, recording.root, recording.probe, _written_s(recording), settings.patterns)
+    return stamp(recording.path, recording.probe, _written_s(recording), settings.patterns)
 
 
 def _written_s(recording: Recording) -> float:
