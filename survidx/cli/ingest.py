@@ -25,7 +25,7 @@ def ingest(
         bool | None,
         Option(
             "--neural/--no-neural",
-            help="Find people with a neural detector, in all sources from now on. Downloads 167 MB once.",
+            help="Find and compare people by neural networks, in all sources from now on. Downloads 269 MB once.",
             show_default=False,
         ),
     ] = None,
