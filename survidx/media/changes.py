@@ -12,13 +12,14 @@ from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from heapq import nlargest
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from survidx.media.discover import is_left_out
+from survidx.media.discover import is_gone, is_left_out
 
 LATELY = 500  # so many files and folders, those that changed last, are looked at every time
 IN_TURN = 500  # and so many of the other folders, and of the other files
@@ -29,13 +30,16 @@ log = logging.getLogger(__name__)
 
 
 class Changes(events.FileSystemEventHandler):
-    """Follows `roots` until it is closed, and sets `wake` when a file has come or has been closed."""
+    """Follows `roots` until it is closed, and sets `wake` when a file has come or been closed outside `own_folder`."""
 
-    def __init__(self, roots: Sequence[str], wake: threading.Event, uses_events: bool = True) -> None:
-        self._roots, self._wake, self._uses_events = roots, wake, uses_events
+    def __init__(
+        self, roots: Sequence[str], wake: threading.Event, own_folder: Path | None = None, uses_events: bool = True
+    ) -> None:
+        self._roots, self._wake, self._own_folder, self._uses_events = roots, wake, own_folder, uses_events
         self._files: dict[str, tuple[int, int]] = {}  # size and date
         self._folders: dict[str, tuple[int, set[str]]] = {}  # date, and the paths in it
         self._unsettled: set[str] = set()  # folders that changed at the last look, and may again within their date
+        self._unreachable: set[str] = set()  # dead links, and what a failing disk would not show
         self._turns: tuple[deque[str], deque[str]] = deque(), deque()
         self._pointed_at: set[str] = set()
         self._watches: dict[str, tuple[tuple[int, int], ObservedWatch | None]] = {}
@@ -53,6 +57,8 @@ class Changes(events.FileSystemEventHandler):
         self._observer.join()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if self._own_folder and Path(os.fsdecode(event.src_path)).is_relative_to(self._own_folder):
+            return
         self._pointed_at.update(os.fsdecode(path) for path in (event.src_path, event.dest_path) if path)
         if isinstance(event, _TELLING):
             self._wake.set()
@@ -60,7 +66,7 @@ class Changes(events.FileSystemEventHandler):
     def look(self) -> set[str]:
         """The files that this look finds changed, and the folders that can no longer be listed."""
         self._follow_mounts()
-        due = [*self._roots, *self._lately]
+        due = list(self._lately)
         while self._pointed_at:
             path = self._pointed_at.pop()
             while path not in self._files and path not in self._folders and path != os.path.dirname(path):
@@ -70,10 +76,10 @@ class Changes(events.FileSystemEventHandler):
             turn.extend(() if turn else paths)
             due += [turn.popleft() for _ in range(min(IN_TURN, len(turn)))]
         unsettled, self._unsettled = self._unsettled, set()
-        known = (
-            p for p in dict.fromkeys([*due, *unsettled]) if p in self._files or p in self._folders or p in self._roots
-        )
-        changed = {path for start in known for path in self._look_at(start, (), start in unsettled)}
+        unreachable, self._unreachable = self._unreachable, set()
+        known = (p for p in dict.fromkeys([*due, *unsettled]) if p in self._files or p in self._folders)
+        starts = chain(self._roots, unreachable, (path for path in known if path not in self._roots))
+        changed = {path for start in starts for path in self._look_at(start, (), start in unsettled)}
         self._note(path for path in changed if path in self._files)
         return changed
 
@@ -82,6 +88,9 @@ class Changes(events.FileSystemEventHandler):
         try:
             status = os.stat(path)
         except OSError:
+            if path not in self._roots and not is_gone(path):
+                self._unreachable.add(path)
+                yield from [path] * (path in self._folders)
             yield from self._forget(path)
             return
         if not stat.S_ISDIR(status.st_mode):

@@ -49,6 +49,15 @@ def walk(root: str) -> Iterator[Found]:
             ahead.extend(reversed(list(_entries(found[0], linked))))
 
 
+def is_gone(path: str) -> bool:
+    """Whether nothing has this name. A dead link is not gone, nor is a file that a failing disk will not show."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def is_left_out(name: str) -> bool:
     return name.startswith(".") or name.lower() in _JUNK
 
@@ -73,8 +82,9 @@ def _entries(folder: str, linked: list[Found]) -> Iterator[Found]:
             else:
                 yield entry.path, entry.stat()
         except OSError as error:
-            # A recorder deletes old files at any moment; but a video's link that leads nowhere is missing footage.
-            is_dead_link = entry.is_symlink() and _has_video_suffix(entry.name)
+            # A recorder deletes old files at any moment; but a dead link to a video or a folder is missing footage.
+            is_dead_folder = isinstance(error, FileNotFoundError) and "." not in entry.name
+            is_dead_link = entry.is_symlink() and (_has_video_suffix(entry.name) or is_dead_folder)
             if is_dead_link or not (entry.is_symlink() or isinstance(error, FileNotFoundError)):
                 yield unreadable(entry.path, error)
 

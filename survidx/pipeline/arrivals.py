@@ -40,7 +40,7 @@ class Arrivals:
 
     @cached_property
     def _unjudged(self) -> set[str]:
-        return {track_id for arrival in read_arrivals(self._folder) for track_id in arrival.tracks}
+        return {track_id for a in read_arrivals(self._folder) if not a.judged_under for track_id in a.tracks}
 
     @cached_property
     def _owners(self) -> dict[str, list[tuple[Slot, StoredStretch]]]:

@@ -96,9 +96,9 @@ def sweep(folder: IndexFolder, published: Iterable[str]) -> None:
         folder.segment_file(name).unlink()
     for path in folder.cache.glob("*.h5"):
         if path.name.partition(".")[0] not in listed:
-            path.unlink()
+            path.unlink(missing_ok=True)
     for place in folder.path, folder.segments, folder.cache:
         for path in place.glob(f"*{UNFINISHED_SUFFIX}"):
-            path.unlink()
+            path.unlink(missing_ok=True)
     folder.next_file.unlink(missing_ok=True)
     StoredBookmarks(folder).drop_old()

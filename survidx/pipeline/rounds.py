@@ -23,8 +23,8 @@ from survidx.records import OnProgress, Source
 from survidx.settings import Settings
 from survidx.store.bookmarks import KEPT_S
 from survidx.store.corrections import log_corrections
-from survidx.store.files import move_into_place
-from survidx.store.index import Fault, Index, write_index
+from survidx.store.files import UNFINISHED_SUFFIX, move_into_place
+from survidx.store.index import Contents, Fault, Index, write_index
 from survidx.store.segments import Segment, StoredStretch
 
 REACH_S = WINDOW_S + 2 * (LEAD_IN_S + SHORTEST_CUT_S)  # no stretch reads footage further apart, or borders on it
@@ -72,6 +72,15 @@ class Rounds(Run):
             self.folder.segment_file(name).touch()  # their dates must tell a later build that they are the newer
         self.is_unpublished = self._stands_on_next = True
 
+    @property
+    def has_retries(self) -> bool:
+        """Whether something could not be read, and is to be tried again although it has not changed."""
+        return bool(self.source_faults or self._unread or self._lost_once())
+
+    def _lost_once(self) -> list[str]:
+        """The files that have hung or crashed a worker once. Their further tries wait for the nights."""
+        return [r.path for r in self.ledger.changed.values() if r.is_present and r.unreadable and r.lost_runs == 1]
+
     def look_at(self, paths: Set[str]) -> None:
         """Bring the ledger up to date for these files and sources, and for those that could not be read before."""
         away = {source.path: gone_source(source) for source in self.sources if is_away(source)}
@@ -81,6 +90,7 @@ class Rounds(Run):
         }
         if time.monotonic() > self._retry_at_s:
             paths.update(fault.path for fault in self.source_faults)
+            paths.update(self._lost_once())
             self.is_waiting |= bool(self._unread)
             self._retry_at_s, self._unread = time.monotonic() + RETRY_S, set()
         # The files of a disk that is away are not deleted, and marking them so would make a long round.
@@ -94,6 +104,8 @@ class Rounds(Run):
         )
         log_corrections(self.folder, self.ledger.alike({r.probe.opening for r in found} - {""}), found)
         ids = {recording.id for recording in found}
+        self.is_waiting |= bool(self._unread & ids)
+        self._unread -= ids
         self.is_unpublished |= self.ledger.update(
             [*(replace(r, is_present=False) for r in known if r.id not in ids), *found]
         )
@@ -122,12 +134,7 @@ class Rounds(Run):
         contents = self.clips.contents(edition, self._core, self.settings, usable(self.features))
         if contents is None:
             return None
-        if self._stands_on_next:
-            move_into_place(self.folder.next_file, self.folder.index_file)
-        if self.ledger.changed or contents.segments or self.source_faults or self.clips.base_has_source_faults:
-            write_index(self.folder.recent_file, contents)
-        else:
-            self.folder.recent_file.unlink(missing_ok=True)
+        self._put_in_place(contents)
         self._recent = [stretch for stretch in edition.stretches if stretch.segment not in self._fixed_segments]
         self.is_unpublished = self._stands_on_next = False
         is_large = len(contents.clips) > MAX_RECENT_CLIPS or len(contents.recordings) > MAX_RECENT_FILES
@@ -138,6 +145,19 @@ class Rounds(Run):
         if not is_being_read:
             self.sweep()
         return list(contents.faults)
+
+    def _put_in_place(self, contents: Contents) -> None:
+        """All is written before anything is replaced, so a full disk cannot part index.h5 from its recent.h5."""
+        folder, aside = self.folder, self.folder.recent_file.with_suffix(UNFINISHED_SUFFIX)
+        differs = self.ledger.changed or contents.segments or self.source_faults or self.clips.base_has_source_faults
+        if differs:
+            write_index(aside, contents)
+        if self._stands_on_next:
+            move_into_place(folder.next_file, folder.index_file)
+        if differs:
+            move_into_place(aside, folder.recent_file)
+        else:
+            folder.recent_file.unlink(missing_ok=True)
 
     def sweep(self) -> None:
         sweep(self.folder, [*self._fixed_segments, *(stretch.segment for stretch in self._recent)])

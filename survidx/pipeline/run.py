@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from survidx.errors import ModelError
+from survidx.model.record import MODEL_VERSION
 from survidx.pipeline.arrivals import Arrivals
 from survidx.pipeline.catalogue.anchors import AnchorFinder
 from survidx.pipeline.catalogue.coverage import file_faults
@@ -107,7 +108,7 @@ class Run:
     def made_with(self, described_by: str | None = None) -> str:
         """A digest of the release, the models, the settings and the sources."""
         described_by = described_by or describer_id(self.settings, usable(self.features))
-        versions = VERSION, EXTRACTION_VERSION, SHADES_VERSION, described_by, self._detector_checksum()
+        versions = VERSION, EXTRACTION_VERSION, SHADES_VERSION, MODEL_VERSION, described_by, self._detector_checksum()
         sources = [without_defaults(source) for source in sorted(self.sources, key=lambda source: source.path)]
         return digest(versions, without_defaults(self.settings), sources)
 

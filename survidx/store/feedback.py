@@ -4,6 +4,7 @@ import getpass
 import hashlib
 import json
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -87,6 +88,12 @@ class Feedback:
     def forgotten(self) -> list[Anchor]:
         """The anchors of all clips that users had forgotten."""
         return [Anchor(**anchor) for entry in self._entries("forget") for anchor in entry["clips"]]
+
+    def first(self, count: int) -> "Feedback":
+        """The feedback as it was when it had so many lines."""
+        earlier = copy(self)
+        earlier.lines = self.lines[:count]
+        return earlier
 
     def teach(self, groups: Sequence[Sequence[Anchor]], moves_out: bool = False) -> StoredLesson:
         """Append a lesson under the next unused number, and return it."""

@@ -32,7 +32,7 @@ def _writing(path: Path) -> Iterator[None]:
 
 def write_atomically(path: Path, content: bytes | memoryview) -> None:
     """Replace a file, such that after a crash at any moment it holds either its old content or all of the new."""
-    aside = path.with_name(path.name + UNFINISHED_SUFFIX)
+    aside = path.with_name(f"{path.name}.{os.getpid()}{UNFINISHED_SUFFIX}")  # a watcher's fit fills the cache too
     with _writing(path):
         try:
             path.parent.mkdir(mode=0o700, exist_ok=True)

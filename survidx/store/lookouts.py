@@ -78,6 +78,9 @@ class Arrival:
     lookouts: Sequence[str]  # keys
     noted_s: float
     tracks: dict[str, float | None]  # by id, when it ended in UTC
+    judged_under: str = (
+        ""  # the index.h5 beside which they were judged once. The next, which has learned them, has a say
+    )
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -11,7 +11,7 @@ from functools import cache
 from survidx.errors import SurvidxError
 from survidx.jobs.common.delivery import deliver_alerts, delivery_of, delivery_warnings
 from survidx.jobs.common.judging import likely_scores, require_usable
-from survidx.jobs.common.reading import OpenIndex, open_index
+from survidx.jobs.common.reading import OpenIndex, open_index, version_of
 from survidx.jobs.common.visits import Visits, is_same_clip, rows_around, seen_at
 from survidx.render.text import counted
 from survidx.results import Alert, Match
@@ -50,7 +50,8 @@ def raise_alerts(folder: IndexFolder) -> list[Alert]:
         return []
     drop_unwanted(folder)
     with folder.alerting():
-        if not (arrivals := read_arrivals(folder)):
+        noted, model = read_arrivals(folder), version_of(folder.index_file)
+        if not (arrivals := [arrival for arrival in noted if arrival.judged_under != model]):
             return []
         opened, lookouts, alerts = open_index(folder.path), read_lookouts(folder), read_alerts(folder)
         before, is_due = replace(alerts), bool(load_settings(folder.settings_file).notify)
@@ -71,9 +72,16 @@ def raise_alerts(folder: IndexFolder) -> list[Alert]:
             write_alerts(folder, alerts)
         if judged != lookouts:
             write_lookouts(folder, judged)
-        recent = (arrival for arrival in arrivals if arrival.noted_s > time.time() - CATCH_UP_S)
-        write_arrivals(folder, [replace(a, lookouts=keys) for a in recent if (keys := sorted(stuck & {*a.lookouts}))])
+        again = {lookout.key for lookout in lookouts if lookout.is_of_person and opened.joined is not None} - stuck
+        left = [arrival for arrival in noted if arrival.judged_under == model]
+        left += [_only(arrival, stuck) for arrival in arrivals]
+        left += [replace(_only(a, again), judged_under=model) for a in arrivals if not a.judged_under]
+        write_arrivals(folder, [a for a in left if a.lookouts and a.noted_s > time.time() - CATCH_UP_S])
     return public_alerts(folder, lookouts, [alert for alert in alerts.kept if alert.number > before.last_number])
+
+
+def _only(arrival: Arrival, keys: Set[str]) -> Arrival:
+    return replace(arrival, lookouts=[key for key in arrival.lookouts if key in keys])
 
 
 def _judge(

@@ -131,9 +131,8 @@ class OpenIndex(Index):
 
     @cached_property
     def _learned(self) -> Taught:
-        feedback = Feedback(self.folder)
-        feedback.lines = feedback.lines[: self.about.feedback_lines]
-        return Taught.from_lessons(feedback.lessons(), lambda anchor: row_in(self, anchor))
+        lessons = Feedback(self.folder).first(self.about.feedback_lines).lessons()
+        return Taught.from_lessons(lessons, lambda anchor: row_in(self, anchor))
 
     def lesson_notes(self) -> tuple[str, ...]:
         """What every answer that rests on the model has to say about the lessons."""

@@ -85,7 +85,7 @@ def watch(
                         is_ready = True
                     retry_s = min(2 * retry_s, max(MAX_RETRY_S, every_s)) if failure else every_s
                     if failure or news.is_caught_up:
-                        gap_s = retry_s if failure else min(every_s, BUSY_GAP_S) * news.took_in_footage
+                        gap_s = retry_s if failure else min(every_s, BUSY_GAP_S) * news.has_worked
                         time.sleep(gap_s)
                         wake.wait(retry_s - gap_s)
                     time.sleep(min(every_s, SETTLING_S))
@@ -97,15 +97,17 @@ def watch(
 
 
 def _looked(keeper: Keeper) -> tuple[News, str]:
-    """The news of one look, or else why it failed."""
+    """The news of one look, and why it failed if it did."""
+    news = News()
     try:
-        return keeper.look(), ""
+        keeper.look(news)
     except SurvidxError as error:
-        return News(), str(error)
+        return news, str(error)
     except OSError as error:
-        return News(), disk_failure(error)
+        return news, disk_failure(error)
     except MemoryError:
-        return News(), OUT_OF_MEMORY
+        return news, OUT_OF_MEMORY
+    return news, ""
 
 
 @contextmanager
@@ -117,8 +119,8 @@ def _repeating(task: Callable[[], None], every_s: float) -> Iterator[None]:
         while not stop.is_set():
             try:
                 task()
-            except (SurvidxError, OSError) as error:  # the rounds meet the same disk, and tell of it
-                log.info("%s", error)
+            except Exception:  # it must go on; the rounds meet the same trouble and tell of it, as does `status`
+                log.info("a task beside the rounds failed", exc_info=True)
             stop.wait(every_s)
 
     thread = threading.Thread(target=repeat, daemon=True)

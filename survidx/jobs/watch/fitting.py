@@ -56,7 +56,6 @@ def write_next(folder: IndexFolder, on_share: OnShare) -> list[str]:
     return index.segment_names
 
 
-def has_a_night_passed(folder: IndexFolder) -> bool:
-    """Whether the nightly hour has come since index.h5 was written."""
+def has_a_night_passed(since_utc_s: float) -> bool:
     night = (datetime.now() - timedelta(hours=NIGHTLY_HOUR)).replace(hour=NIGHTLY_HOUR, minute=0, second=0)
-    return folder.index_file.stat().st_mtime < night.timestamp()
+    return since_utc_s < night.timestamp()

@@ -21,6 +21,7 @@ from survidx.pipeline.scan.placing import checked_settings
 from survidx.pipeline.workers.pool import Workers
 from survidx.records import OnProgress
 from survidx.results import Alert
+from survidx.store.feedback import Feedback
 from survidx.store.folder import ROUND, IndexFolder
 from survidx.store.index import Fault, Index
 from survidx.store.runs import Run, record_run
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 class News:
     """What one look has led to."""
 
+    has_worked: bool = False  # with the lock held
     took_in_footage: bool = False
     is_caught_up: bool = False
     alerts: list[Alert] = field(default_factory=list)
@@ -51,6 +53,9 @@ class Keeper:
         self._changes: Changes | None = None
         self._versions = "", ""  # of the files that `_rounds` was made from
         self._built_versions = "", ""  # the same, as its own last whole run left them
+        self._listed_utc_s = 0.0  # when the sources were last listed whole
+        self._has_failed = False  # in the last look
+        self._arrivals_version = ""  # as last judged
         self._told: set[Fault] = set()
         self._alerting_version, self._alerting_told = "", set[str]()
         self._fit: Fit | None = None
@@ -66,28 +71,29 @@ class Keeper:
         faults = self._rounds.source_faults if self._rounds else []
         return next((f"{f.path}: {f.cause}" for f in faults if f.kind == "missing"), "")
 
-    def look(self) -> News:
-        """Take in what has changed. After an error, the next look begins from what is published."""
-        news = News()
+    def look(self, news: News) -> None:
+        """Take in what has changed, adding to `news`. After an error, the next look begins from what is published."""
+        has_failed, self._has_failed = self._has_failed, True
         try:
             paths = self._changes.look() if self._changes else set()
             if not paths and self._is_idle():
                 news.is_caught_up = True
-            elif not self._round(paths, news):
+            # Rounds that keep failing begin no fit, and it falls to a whole run to expire old clips.
+            elif (has_failed and self._is_a_night_old()) or not self._round(paths, news):
                 self._whole_run(news)
             self._tell_of_alerting(news)
         except BaseException:
             self.rest()
             raise
+        self._has_failed = False
         if (
             self._rounds
             and not self._fit
             and time.monotonic() > self._fit_from_s
-            and (self._rounds.has_outgrown_model or has_a_night_passed(self._folder))
+            and (self._rounds.has_outgrown_model or self._is_a_night_old())
         ):
             log.info("a fit begins")
             self._fit = Fit(self._folder, self._wake)
-        return news
 
     def rest(self) -> None:
         """Stop all work, and delete what is not published, which would cost the next start a whole run."""
@@ -96,13 +102,22 @@ class Keeper:
             self._changes.close()
         if self._rounds and self._versions[0] == self._current_versions()[0]:
             with suppress(SurvidxError, OSError), self._folder.writing(ROUND, wait=False):
-                sweep(self._folder, Index(self._folder).segment_names)
+                index = Index(self._folder)
+                if index.joined is not None or not self._folder.recent_file.exists():  # else its clips are unlisted
+                    sweep(self._folder, index.segment_names)
         self._rounds = self._changes = None
 
     def _is_idle(self) -> bool:
-        if not self._rounds or self._versions != self._current_versions():
+        if not self._rounds or self._is_outdated() or self._arrivals_version != version_of(self._folder.arrivals_file):
             return False
-        return not (self._rounds.is_waiting or self._rounds.source_faults or (self._fit and self._fit.has_ended))
+        return not (self._rounds.is_waiting or self._rounds.has_retries or (self._fit and self._fit.has_ended))
+
+    def _is_outdated(self) -> bool:
+        """Whether to begin again from what is published. Once a night, that finds whatever the looks have missed."""
+        return self._versions != self._current_versions() or has_a_night_passed(self._listed_utc_s)
+
+    def _is_a_night_old(self) -> bool:
+        return self._folder.has_published() and has_a_night_passed(self._folder.index_file.stat().st_mtime)
 
     def _current_versions(self) -> tuple[str, str]:
         """The first changes with the settings or the sources, and the second with every publication."""
@@ -111,8 +126,9 @@ class Keeper:
     def _round(self, paths: set[str], news: News) -> bool:
         """Returns False if it takes a whole run."""
         with self._folder.writing(ROUND, wait=True):
-            if not self._rounds or self._versions != self._current_versions():
-                self._rounds = self._loaded()
+            news.has_worked = True
+            if not self._rounds or self._is_outdated():
+                self._rounds, self._listed_utc_s = self._loaded(), time.time()
                 paths = {source.path for source in self._folder.read_sources()}
             if not (rounds := self._rounds):
                 return False
@@ -127,20 +143,26 @@ class Keeper:
                 self._tell(faults, news)
                 news.took_in_footage = rounds.has_extracted
             self._versions, news.is_caught_up = self._current_versions(), not rounds.is_waiting
+            self._arrivals_version = version_of(self._folder.arrivals_file)  # first, as `alerts not` takes no lock
             news.alerts += raise_alerts(self._folder)
         return True
 
     def _loaded(self) -> Rounds | None:
-        """The rounds that go on from what is published, unless that is outdated or a killed run has left work."""
+        """The rounds that go on from what is published, unless that is outdated or a killed command has left work."""
         self._stop_fit()
         self._rounds, self._versions, folder = None, self._current_versions(), self._folder
         settings, sources = checked_settings(folder), folder.read_sources()
         if self._changes:
             self._changes.close()
-        self._changes = Changes([source.path for source in sources], self._wake)
+        self._changes = Changes([source.path for source in sources], self._wake, folder.path)
         index = Index(folder) if folder.has_published() else None
         if index is None or not index.about.made_with or set(folder.segment_names()) - set(index.segment_names):
             return None
+        asked = Feedback(folder, index.about)
+        done = asked.first(index.about.feedback_lines)
+        if (asked.forgotten(), asked.splits()) != (done.forgotten(), done.splits()):
+            return None
+        sweep(folder, index.segment_names)  # what a dropped fit wrote may show somebody who has been forgotten since
         rounds, self._told = Rounds(index, settings, sources, self._workers, self._on_progress), index.told_faults()
         # A model that is away makes every whole run end otherwise than it should.
         return rounds if rounds.made_with() == index.about.made_with or self._versions == self._built_versions else None
@@ -170,6 +192,8 @@ class Keeper:
             rounds.sweep()
             return True
         self._fit_from_s = time.monotonic() + max(FIT_PAUSE_S, FIT_PAUSE_FACTOR * took_s)
+        if not self._folder.next_file.exists():  # another command has tidied up
+            return True
         rounds.adopt_next(absorbed)
         self._tell(rounds.ledger.base.faults(), news)
         if rounds.publish(may_extract=False, is_being_read=False) is None:

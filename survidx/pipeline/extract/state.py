@@ -9,7 +9,7 @@ from survidx.media.picture import Picture
 from survidx.vision.tracking.tracklets import Tracklet
 
 _OWN_PACKAGES = "survidx.vision.", "survidx.pipeline.extract.", "survidx.records"
-_ARRAY_MAKERS = {"_reconstruct", "ndarray", "dtype", "scalar"}
+_ARRAY_MAKERS = {"numpy": ("ndarray", "dtype"), "numpy._core.multiarray": ("_reconstruct", "scalar")}
 
 
 def frozen(state: object, outside: Sequence[object]) -> bytes:
@@ -36,14 +36,14 @@ def frozen(state: object, outside: Sequence[object]) -> bytes:
 
 
 def thawed(content: bytes, outside: Sequence[object]) -> Any:
-    """The inverse of `frozen`. It makes only arrays and the analysis's own classes, so a planted file runs no code."""
+    """The inverse of `frozen`. It makes only arrays and the analysis's own classes."""
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, number: int) -> object:
             return [*outside, None][number]
 
         def find_class(self, module: str, name: str) -> Any:
-            if module.partition(".")[0] == "numpy" and name in _ARRAY_MAKERS:
+            if name in _ARRAY_MAKERS.get(module, ()):
                 return super().find_class(module, name)
             found = super().find_class(module, name) if module.startswith(_OWN_PACKAGES) else None
             if isinstance(found, type) and found.__module__.startswith(_OWN_PACKAGES):

@@ -51,10 +51,13 @@ def identify(
     present = _with_copies_marked(present)
 
     taken = {recording.id for recording in present} | set(gone)
-    named = [
-        r if r.id else replace(r, id=unused_digest(taken, os.path.basename(r.path), r.probe.opening))
-        for r in sorted(present, key=lambda r: (bool(r.copy_of), r.path))
-    ]
+
+    def new_id(new: Recording) -> str:
+        # Cameras share file names, and only the path tells their unreadable files apart.
+        return unused_digest(taken, os.path.basename(new.path) if new.probe.opening else new.path, new.probe.opening)
+
+    in_order = sorted(present, key=lambda recording: (bool(recording.copy_of), recording.path))
+    named = [recording if recording.id else replace(recording, id=new_id(recording)) for recording in in_order]
     named += [replace(r, is_present=False) if r.is_present else r for r in gone.values()]
     return sorted(named, key=lambda recording: (recording.path, recording.id))
 

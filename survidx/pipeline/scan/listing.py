@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from survidx.errors import UnreadableFileError
-from survidx.media.discover import is_left_out, looks_like_video, walk
+from survidx.media.discover import is_gone, is_left_out, looks_like_video, walk
 from survidx.media.images import is_image_name
 from survidx.pipeline.digest import digest
 from survidx.pipeline.scan.identity import identify
@@ -198,7 +198,7 @@ def is_candidate(path: str, source: Source) -> bool:
 
 def list_source(source: Source, within: str | None = None) -> Iterator[Found | UnreadableFileError]:
     """Yield a source's files, or its folders of crops, and an error for each place that cannot be used."""
-    if not os.path.exists(within or source.path):
+    if is_gone(within or source.path) or not os.path.exists(source.path):
         return
     clips: dict[str, Found] = {}
     for entry in walk(within or source.path):

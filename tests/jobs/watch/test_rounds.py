@@ -12,8 +12,12 @@ from synthetic import Scene, across, person
 import survidx
 from survidx.jobs.common.reading import open_index
 from survidx.jobs.watch import keeper as keeping
+from survidx.jobs.watch.fitting import Fit
+from survidx.pipeline.catalogue.anchors import anchor_of
 from survidx.pipeline.workers.pool import local_workers
+from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder
+from survidx.store.lookouts import read_alerts, read_arrivals, write_alerts
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +53,15 @@ class Site:
             shutil.copy(file, self.disk / "door")
 
     def look(self):
-        warnings = []
-        while not (news := self.keeper.look()).is_caught_up:
-            warnings += news.warnings
-        return warnings + news.warnings
+        self.news = keeping.News()
+        while not self.news.is_caught_up:
+            self.keeper.look(self.news)
+        return self.news.warnings
+
+    def fit(self):
+        """Have a fit run to its end. The next look adopts it."""
+        self.keeper._fit = Fit(IndexFolder.at(self.index), threading.Event())
+        self.keeper._fit.absorbed()
 
     def assert_as_if_built_afresh(self):
         shutil.rmtree(self.fresh, ignore_errors=True)
@@ -178,3 +187,76 @@ def test_forgetting_deleting_and_a_missing_disk_between_rounds(site):
     site.look()
     assert len(ids(site.index)) == 3
     assert not survidx.status(index=site.index).faults
+
+
+def test_a_cameras_own_disk_goes_and_comes_and_unreadable_namesakes_stay_apart(site, tmp_path):
+    record_walk(tmp_path / "usb/2026-01-05-02-00-00.mp4", 7)
+    (site.disk / "yard").symlink_to(tmp_path / "usb")
+    site.start()
+
+    away = (tmp_path / "usb").rename(tmp_path / "away")
+    (warning,) = site.look()
+    assert warning.startswith(str(site.disk / "yard"))
+    record_walk(away / "2026-01-05-12-00-00.mp4", 8)
+    away.rename(tmp_path / "usb")
+    for camera in "yard", "door":
+        (site.disk / camera / "2026-01-05-05-00-00.mp4").write_bytes(b"no video")
+        site.look()
+
+    assert [clip.has_video for clip in survidx.clips(index=site.index)] == [True] * 4
+    assert sorted(fault.path for fault in survidx.status(index=site.index).faults) == sorted(
+        map(str, site.disk.glob("*/*05-00-00.mp4"))
+    )
+
+
+def test_a_forget_that_was_cut_short_is_finished_and_leaves_nothing_of_the_fit_under_way(site):
+    site.start()
+    site.fit()
+    opened, (_, kept) = open_index(site.index), ids(site.index)
+    with opened.folder.appending():
+        Feedback(opened.folder).forget([anchor_of(opened, 0)])
+
+    site.keeper._fit.stop()
+    site.restart()
+    site.look()
+
+    assert ids(site.index) == [kept]
+    assert not opened.folder.next_file.exists()
+
+
+def test_clips_outlive_a_stop_between_the_two_renames_of_a_fit(site):
+    site.start()
+    record_walk(site.disk / "door/2026-01-05-11-00-00.mp4", 8)
+    site.look()
+    site.fit()
+    fit, site.keeper._fit = site.keeper._fit, None
+    learned = (site.index / "next.h5").rename(site.index.with_name("next.h5"))
+    video = record_walk(site.disk / "door/2026-01-05-10-00-00.mp4", 7)
+    site.look()
+    before = ids(site.index)
+    video.unlink()
+    fit.stop()
+
+    learned.rename(site.index / "index.h5")
+    site.keeper.rest()
+    site.look()
+
+    assert ids(site.index) == before
+
+
+def test_the_fit_that_has_learned_a_clip_judges_it_again(site):
+    site.start()
+    folder = IndexFolder.at(site.index)
+    survidx.add_lookout("him", clips=ids(site.index)[:1], index=site.index)
+    record_walk(site.disk / "door/2026-01-05-10-00-00.mp4", 5, duration_s=9)
+    site.look()
+    (alert,) = site.news.alerts
+    write_alerts(folder, replace(read_alerts(folder), kept=[]))  # as if the standing model had not known him
+    site.look()
+    assert not site.news.alerts
+
+    site.fit()
+    site.look()
+
+    assert [again.match.id for again in site.news.alerts] == [alert.match.id]
+    assert not read_arrivals(folder)
