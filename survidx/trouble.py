@@ -3,8 +3,10 @@
 import errno
 import os
 import re
+import sys
 
 from survidx.errors import SurvidxError, UnreadableFileError
+from survidx.system import command_line, may_be_held_open
 
 OUT_OF_MEMORY = "the machine ran out of memory; free some, or use fewer --workers"
 
@@ -69,4 +71,22 @@ def remedy_for(error: OSError) -> str:
         return "make room on its disk"
     if error.errno == errno.EROFS:
         return "mount its disk for writing, or use another"
+    if may_be_held_open(error):
+        return "close any program that has it open, or check its permissions"
     return "free some memory" if error.errno == errno.ENOMEM else "check its disk and permissions"
+
+
+def how_to_install(extra: str) -> str:
+    """The remedy for a missing extra: a command that works from any folder, however survidx was installed.
+
+    It names the libraries and not `survidx[extra]`, which pip might look for among strangers' packages.
+    """
+    from importlib.metadata import distributions
+    from importlib.util import find_spec
+
+    listed = (line.partition(";") for own in distributions(name="survidx") for line in own.requires or ())
+    needed = dict.fromkeys(library.strip() for library, _, when in listed if f'"{extra}"' in when)
+    installer = (
+        [sys.executable, "-m", "pip", "install"] if find_spec("pip") else ["uv", "pip", "install", "-p", sys.executable]
+    )
+    return f"install the extra survidx[{extra}] with `{command_line([*installer, *(needed or [f'.[{extra}]'])])}`"

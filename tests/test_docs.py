@@ -9,6 +9,7 @@ import sys
 import pytest
 from support import ROOT, SAMPLES, run
 
+import survidx
 from survidx.settings import Settings, load_settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -49,6 +50,14 @@ def test_the_examples_run(page, own_samples, tmp_path, monkeypatch):
         assert shown is None or steady_part(printed) == steady_part(shown), printed
     for example in python_examples(page):
         subprocess.run([sys.executable, "-c", example], check=True)
+
+
+def test_h5py_reads_the_index_as_shown_while_survidx_has_it_open(samples, monkeypatch, capsys):
+    monkeypatch.setenv("SURVIDX_INDEX", str(samples))
+    first = survidx.clips()[0]
+    survidx.crops(first.id)
+    exec(*blocks(next(page for page in PAGES if page.name == "index-format.md"), "python"), {})
+    assert capsys.readouterr().out.startswith(f"{first.id} {first.camera} {first.video} ")
 
 
 def test_the_example_settings_load(tmp_path):

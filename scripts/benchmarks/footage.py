@@ -15,7 +15,7 @@ from synthetic import Scene, across, person
 
 import survidx
 from benchmarks.meter import cost, size_bytes, survidx_cost
-from survidx.pipeline.workers.pool import usable_cores
+from survidx.system import usable_cores
 
 AS_A_CAMERA = {"preset": "superfast", "bf": "0", "maxrate": "4M", "bufsize": "8M", "crf": "18"}
 RUNS = 3

@@ -4,7 +4,6 @@ import gc
 import json
 import logging
 import os
-import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -18,6 +17,7 @@ from survidx.cli.log import command_log
 from survidx.cli.output import warn
 from survidx.errors import SurvidxError, UsageError, in_one_line
 from survidx.render.text import disk_failure
+from survidx.system import interrupt_when_asked_to_stop, is_broken_pipe
 from survidx.trouble import OUT_OF_MEMORY, is_out_of_memory
 
 COMMANDS = (
@@ -67,7 +67,7 @@ def make_app(first_word: str = "") -> typer.Typer:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a shutdown ends a run as Ctrl-C does
+    interrupt_when_asked_to_stop()
     arguments = sys.argv[1:] or ["--help"]
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     status = _run(arguments)
@@ -91,11 +91,11 @@ def _run(arguments: list[str]) -> int:
         message = " ".join(error.format_message().split()).rstrip(".")
         warn(f"{message}; see `{command} --help`", "error")
         return error.exit_code
-    except BrokenPipeError:  # as under `| head`
-        with suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except OSError as error:
+        if is_broken_pipe(error):
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
         log.debug("`%s` was refused by the system", command, exc_info=True)
         warn(disk_failure(error), "error")
         return 1

@@ -169,7 +169,8 @@ def video_named(name: str, *, index: PathLike | None = None) -> str:
     if not found:
         raise SurvidxError(f"{name}: no indexed video has this name; {suggest(name, map(os.path.basename, videos))}")
     if len(found) > 1:
-        example = os.path.relpath(found[0], os.path.commonpath(found))
+        is_one_drive = len({PurePath(path).drive for path in found}) == 1
+        example = os.path.relpath(found[0], os.path.commonpath(found)) if is_one_drive else found[0]
         raise SurvidxError(f"{name}: {len(found)} videos have this name; add its folder, as in {example}")
     return found[0]
 

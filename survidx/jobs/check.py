@@ -11,7 +11,7 @@ from survidx.jobs.common.reading import open_index
 from survidx.jobs.common.writing import Summary, Writer, is_new_loss, workers_for, writing
 from survidx.records import OnProgress, PathLike, Progress, Recording, Source
 from survidx.store.feedback import LOST_LINES, has_lost_lines
-from survidx.store.files import read_lines, set_damaged_lines_aside, write_atomically
+from survidx.store.files import delete, read_lines, set_damaged_lines_aside, write_atomically
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index, index_is_intact
 from survidx.store.runs import read_runs
@@ -156,4 +156,4 @@ def _salvage(folder: IndexFolder, name: str, known: list[Recording]) -> None:
     used = {slot.recording_id for stretch in sound for slot in stretch.head.slots}
     # If only padding was hit, the new segment is the old one made whole, under the same name.
     if not sound or write_segment(folder, sound, [r for r in known if r.id in used])[0].segment != name:
-        folder.segment_file(name).unlink()
+        delete(folder.segment_file(name))

@@ -15,6 +15,7 @@ from survidx.records import OnProgress, PathLike, Source
 from survidx.search.filters import Moment, span_of
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault
+from survidx.system import absolute
 
 
 def ingest(
@@ -101,7 +102,7 @@ def existing_path(typed: PathLike) -> str:
     """The absolute path, with links unresolved, since their names may be what tells the camera."""
     text = os.fsdecode(typed)
     refuse_url(text)
-    path = os.path.abspath(os.path.expanduser(text))
+    path = absolute(text)
     try:
         os.stat(path if text else "")
     except (FileNotFoundError, NotADirectoryError):

@@ -10,12 +10,12 @@ from survidx.pipeline.detector import lazy_detector, prepare_detector
 from survidx.pipeline.features import prepare_features
 from survidx.pipeline.scan.listing import nearest_source
 from survidx.pipeline.scan.placing import checked_settings, place
-from survidx.pipeline.workers.pool import usable_cores
 from survidx.records import OnProgress, Part, PathLike, Recording, Source, Stretch
 from survidx.render import preview as drawing
 from survidx.render.outputs import writable
 from survidx.render.text import position
 from survidx.store.folder import IndexFolder
+from survidx.system import usable_cores
 
 PREVIEW_S = 120.0
 

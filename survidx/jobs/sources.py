@@ -13,6 +13,7 @@ from survidx.pipeline.scan.placing import place
 from survidx.records import OnProgress, PathLike, Recording, Source
 from survidx.settings import Settings
 from survidx.store.folder import IndexFolder
+from survidx.system import absolute
 
 
 def sources(*, index: PathLike | None = None) -> list[Source]:
@@ -25,7 +26,7 @@ def remove_source(path: PathLike, *, wait: bool = False, index: PathLike | None 
     folder = IndexFolder.at(index).require()
     with folder.writing("sources remove", wait):
         known = folder.read_sources()
-        removed = _sources_at(_absolute(path), known)
+        removed = _sources_at(absolute(path), known)
         folder.write_sources([source for source in known if source not in removed])
     return removed
 
@@ -39,7 +40,7 @@ def move_source(
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """Point the sources at or under `old` at `new`. Clips keep their ids, and nothing is decoded again."""
-    folder, old_root, new_root = IndexFolder.at(index).require(), _absolute(old), existing_path(new)
+    folder, old_root, new_root = IndexFolder.at(index).require(), absolute(old), existing_path(new)
 
     def moved(path: str) -> str:
         return os.path.normpath(os.path.join(new_root, os.path.relpath(path, old_root)))
@@ -82,10 +83,6 @@ def _cameras_to_keep(before: list[Recording], after: list[Recording], settings: 
         names[old.recording.root].add((old.found_camera, new.found_camera))
     only = {root: pairs.pop() for root, pairs in names.items() if len(pairs) == 1}
     return {root: old for root, (old, new) in only.items() if old != new}
-
-
-def _absolute(path: PathLike) -> str:
-    return os.path.abspath(os.path.expanduser(path))
 
 
 def _sources_at(root: str, known: list[Source]) -> list[Source]:

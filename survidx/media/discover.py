@@ -7,15 +7,12 @@ from collections.abc import Iterator
 
 from survidx.errors import SurvidxError, UnreadableFileError
 from survidx.media import formats
+from survidx.system import is_litter
 from survidx.trouble import unreadable
 
 _VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".m4s", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".asf", ".wmv", ".flv", ".ts", ".mts", ".m2ts"),
     *(".mpg", ".mpeg", ".vob", ".dav", ".dav_", ".264", ".h264", ".265", ".h265", ".hevc", ".mjpeg", ".mjpg", ".bvr"),
-)
-_JUNK = frozenset(
-    {"@eadir", "@recycle", "@recently-snapshot", "#recycle", "#snapshot", "$recycle.bin", "lost+found", "__macosx"}
-    | {"system volume information", "thumbs.db", "desktop.ini"}
 )
 _INIT = re.compile(r"init(?:[-_].*)?\.(?:mp4|m4s)", re.IGNORECASE)
 _URL = re.compile(r"([a-z][a-z0-9+.-]+):/(?:/|(?<=rtsp:/)|(?<=http:/)|(?<=https:/))", re.IGNORECASE)
@@ -59,7 +56,7 @@ def is_gone(path: str) -> bool:
 
 
 def is_left_out(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _JUNK
+    return name.startswith(".") or is_litter(name)
 
 
 def _identity(path: str, status: os.stat_result) -> object:
@@ -77,10 +74,11 @@ def _entries(folder: str, linked: list[Found]) -> Iterator[Found]:
         if is_left_out(entry.name):
             continue
         try:
+            found = entry.path, os.stat(entry.path)  # on Windows `entry.stat()` lags behind a file that is growing
             if entry.is_symlink() and entry.is_dir():
-                linked.append((entry.path, entry.stat()))
+                linked.append(found)
             else:
-                yield entry.path, entry.stat()
+                yield found
         except OSError as error:
             # A recorder deletes old files at any moment; but a dead link to a video or a folder is missing footage.
             is_dead_folder = isinstance(error, FileNotFoundError) and "." not in entry.name

@@ -13,6 +13,7 @@ from av.container import OutputContainer
 
 from survidx.errors import SurvidxError
 from survidx.records import Image
+from survidx.system import patiently
 from survidx.trouble import unwritable
 
 _TICK = Fraction(1, 90_000)
@@ -60,7 +61,7 @@ def create(path: str, muxer: str) -> Iterator[OutputContainer]:
         options = {"movflags": "+faststart"} if muxer in {"mp4", "mov"} else {}
         with av.open(aside, "w", format=muxer, container_options={"fflags": "+bitexact", **options}) as out:
             yield out
-        os.replace(aside, path)
+        patiently(os.replace, aside, path)
     except OSError as error:
         raise unwritable(path, error) from None
     finally:

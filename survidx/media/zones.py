@@ -1,12 +1,11 @@
 """Time zones: by name, by offset, or this machine's own."""
 
-import os
 import re
-import time
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 from survidx.errors import UsageError
+from survidx.system import utc_offset_s, zone_name
 
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE | re.ASCII)
 _DAY_S = 86_400
@@ -15,7 +14,7 @@ _DAY_S = 86_400
 def find_zone(name: str | None) -> tzinfo:
     """The zone called `Europe/Berlin`, `UTC` or `+02:00`; for None, this machine's. Raises `UsageError`."""
     if name is None or name.strip().lower() == "local":
-        return _machine_zone()
+        return _load(zone_name()) or _SystemZone()
     name = name.strip()
     if name.upper() in {"UTC", "Z", "GMT"}:
         return UTC
@@ -42,12 +41,6 @@ def _load(key: str) -> tzinfo | None:
         return None
 
 
-def _machine_zone() -> tzinfo:
-    setting = os.environ.get("TZ", "/etc/localtime").lstrip(":")
-    key = os.path.realpath(setting).partition("/zoneinfo/")[2] if os.path.isabs(setting) else setting
-    return _load(key) or _SystemZone()
-
-
 class _SystemZone(tzinfo):
     """The C library's idea of local time, for machines that do not name their zone (Windows, some containers)."""
 
@@ -55,13 +48,15 @@ class _SystemZone(tzinfo):
         if moment is None:
             return None
         face_s = moment.replace(tzinfo=UTC).timestamp()
-        before_s, after_s = _offset_s(face_s - _DAY_S), _offset_s(face_s + _DAY_S)
+        before_s, after_s = utc_offset_s(face_s - _DAY_S), utc_offset_s(face_s + _DAY_S)
         preferred_s, other_s = (after_s, before_s) if moment.fold else (before_s, after_s)
-        only_other_fits = _offset_s(face_s - preferred_s) != preferred_s and _offset_s(face_s - other_s) == other_s
+        only_other_fits = (
+            utc_offset_s(face_s - preferred_s) != preferred_s and utc_offset_s(face_s - other_s) == other_s
+        )
         return timedelta(seconds=other_s if only_other_fits else preferred_s)
 
     def fromutc(self, moment: datetime) -> datetime:
-        offset = timedelta(seconds=_offset_s(moment.replace(tzinfo=UTC).timestamp()))
+        offset = timedelta(seconds=utc_offset_s(moment.replace(tzinfo=UTC).timestamp()))
         face = moment + offset
         return face if self.utcoffset(face) == offset else face.replace(fold=1)
 
@@ -73,7 +68,3 @@ class _SystemZone(tzinfo):
 
     def __str__(self) -> str:
         return "local"
-
-
-def _offset_s(utc_s: float) -> int:
-    return time.localtime(max(utc_s, 0)).tm_gmtoff

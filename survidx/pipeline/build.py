@@ -23,6 +23,7 @@ from survidx.records import OnProgress, Progress, Source
 from survidx.settings import Settings
 from survidx.store.bookmarks import StoredBookmarks
 from survidx.store.corrections import corrected, log_corrections
+from survidx.store.files import delete
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Contents, Index, write_index
 from survidx.store.segments import Segment, StoredStretch
@@ -98,7 +99,7 @@ class Build(Run):
         contents = self.compose(tells_faults, workers)
         log_corrections(self.folder, self._remembered, self.recordings)
         write_index(self.folder.index_file, contents)
-        self.folder.recent_file.unlink(missing_ok=True)
+        delete(self.folder.recent_file)
         sweep(self.folder, contents.segments)
         self.index = Index(self.folder)
         return self.index

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from survidx.errors import ModelError
-from survidx.pipeline.workers.pool import usable_cores
 from survidx.records import CPU_PROVIDER, DetectorChoice, NeuralSettings, OnProgress
 from survidx.settings import load_settings
 from survidx.store.folder import IndexFolder
+from survidx.system import usable_cores
 from survidx.vision.detections import Detect
 from survidx.vision.neural.conventions import COCO_DETR, read_conventions
 from survidx.vision.neural.detector import Detector

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from survidx.errors import ModelError
 from survidx.pipeline.digest import digest
-from survidx.pipeline.workers.pool import usable_cores
 from survidx.records import CPU_PROVIDER, FeaturesChoice, Floats, Image, NeuralSettings, OnProgress
 from survidx.settings import load_settings
 from survidx.store.folder import IndexFolder
+from survidx.system import usable_cores
 from survidx.vision.appearance.describer import Describer, FeatureSet, describer_named, pretrained_features
 from survidx.vision.neural import striped
 from survidx.vision.neural.embedder import Embedder

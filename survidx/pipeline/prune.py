@@ -9,7 +9,7 @@ from survidx.pipeline.catalogue.tables import camera_of, utc_s_of
 from survidx.pipeline.extract.dispatch import store
 from survidx.pipeline.scan.placing import Placed
 from survidx.store.bookmarks import StoredBookmarks
-from survidx.store.files import UNFINISHED_SUFFIX
+from survidx.store.files import UNFINISHED_SUFFIX, delete
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Segment, StoredStretch, WholeStretch
 
@@ -93,12 +93,12 @@ def sweep(folder: IndexFolder, published: Iterable[str]) -> None:
     """Delete what the published index does not list, and what killed runs left half written."""
     listed = set(published)
     for name in set(folder.segment_names()) - listed:
-        folder.segment_file(name).unlink()
+        delete(folder.segment_file(name))
     for path in folder.cache.glob("*.h5"):
         if path.name.partition(".")[0] not in listed:
-            path.unlink(missing_ok=True)
+            delete(path)
     for place in folder.path, folder.segments, folder.cache:
         for path in place.glob(f"*{UNFINISHED_SUFFIX}"):
-            path.unlink(missing_ok=True)
-    folder.next_file.unlink(missing_ok=True)
+            delete(path)
+    delete(folder.next_file)
     StoredBookmarks(folder).drop_old()

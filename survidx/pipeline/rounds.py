@@ -23,7 +23,7 @@ from survidx.records import OnProgress, Source
 from survidx.settings import Settings
 from survidx.store.bookmarks import KEPT_S
 from survidx.store.corrections import log_corrections
-from survidx.store.files import UNFINISHED_SUFFIX, move_into_place
+from survidx.store.files import UNFINISHED_SUFFIX, delete, move_into_place
 from survidx.store.index import Contents, Fault, Index, write_index
 from survidx.store.segments import Segment, StoredStretch
 
@@ -157,7 +157,7 @@ class Rounds(Run):
         if differs:
             move_into_place(aside, folder.recent_file)
         else:
-            folder.recent_file.unlink(missing_ok=True)
+            delete(folder.recent_file)
 
     def sweep(self) -> None:
         sweep(self.folder, [*self._fixed_segments, *(stretch.segment for stretch in self._recent)])

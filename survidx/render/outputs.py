@@ -6,12 +6,15 @@ from pathlib import Path
 
 from survidx.errors import SurvidxError
 from survidx.records import PathLike
+from survidx.system import name_fault
 from survidx.trouble import unwritable
 
 
 def writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """The path to write to. Raises `SurvidxError` if its folder is missing or it is one of the `inputs`."""
     out = Path(os.path.expanduser(path))
+    if fault := name_fault(out.name):
+        raise SurvidxError(f"{out}: {fault}; choose another")
     if not out.parent.is_dir() or out.is_dir():
         raise SurvidxError(f"{out}: cannot be written; name a file in a folder that exists")
     if out.exists() and any(os.path.exists(other) and out.samefile(other) for other in inputs):

@@ -10,6 +10,7 @@ from survidx.records import PathLike
 from survidx.render.outputs import writable, write_output
 from survidx.render.text import counted
 from survidx.results import Evaluation, Reliability
+from survidx.trouble import how_to_install
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ def plot_path(path: PathLike, truth: PathLike) -> Path:
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError(f"{path}: a plot is a picture; end its name in .png, .svg or .pdf")
     if find_spec("matplotlib") is None:
-        raise SurvidxError("--plot needs matplotlib; install it with `pip install '.[experiments]'`")
+        raise SurvidxError(f"--plot needs matplotlib; {how_to_install('experiments')}")
     return writable(path, [truth])
 
 

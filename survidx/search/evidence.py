@@ -14,7 +14,7 @@ from survidx.model.calibration import Calibration
 from survidx.records import Floats
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text())
+WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 NEIGHBOURS = 100  # the query's nearest clips, among which rivals are sought
 WEIGHED = 50  # the nearest of those; the others' own neighbours would mostly be missing
 CROWD_RANK = 15  # the neighbour that stands for the crowd

@@ -9,7 +9,7 @@ import numpy as np
 
 from survidx.errors import DamagedIndexError
 from survidx.records import Bookmark, Loss
-from survidx.store.files import write_atomically
+from survidx.store.files import delete, write_atomically
 from survidx.store.folder import IndexFolder
 from survidx.store.hdf5 import StoredFile, pack_json, to_hdf5
 from survidx.trouble import MachineTroubleError
@@ -34,10 +34,10 @@ class StoredBookmarks(MutableMapping[str, Bookmark]):
         write_atomically(self._path(name), to_hdf5({"about_json": about, "state": np.frombuffer(mark.state, np.uint8)}))
 
     def __delitem__(self, name: str) -> None:
-        self._path(name).unlink(missing_ok=True)
+        delete(self._path(name))
 
     def __iter__(self) -> Iterator[str]:
-        return (path.stem for path in list(self._folder.cache.glob("*.bookmark")))
+        return (path.stem for path in list(self._folder.cache.glob("[!.]*.bookmark")))
 
     def __len__(self) -> int:
         return len(list(iter(self)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.errors import DamagedIndexError
-from survidx.store.files import write_atomically
+from survidx.store.files import delete, write_atomically
 from survidx.store.folder import IndexFolder
 from survidx.store.hdf5 import Arrays, StoredFile, to_hdf5
 from survidx.trouble import MachineTroubleError
@@ -48,7 +48,7 @@ class Cache:
         """Delete the entries that this object was never asked for, but for those whose key has `spared_prefix`."""
         spared = set(self._folder.cache.glob(f"*.{spared_prefix}*.h5")) if spared_prefix else set()
         for path in set(self._folder.cache.glob("*.h5")) - self._used - spared:
-            path.unlink(missing_ok=True)
+            delete(path)
 
     def _use(self, segment: str, key: str) -> Path:
         path = self._folder.cache / f"{segment}.{key}.h5"

@@ -2,17 +2,16 @@
 
 import json
 import os
-import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from survidx.system import patiently, sync_file, sync_folder
 from survidx.trouble import unwritable
 
 UNFINISHED_SUFFIX = ".unfinished"
-_WINDOWS_RETRIES = 50
 _BLOCK_BYTES = 4096
 
 
@@ -39,37 +38,23 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
             with open(aside, "wb", opener=_private) as file:
                 file.write(content)
                 file.flush()
-                os.fsync(file.fileno())
-            _replace(aside, path)
+                sync_file(file.fileno())
+            patiently(os.replace, aside, path)
         finally:
             aside.unlink(missing_ok=True)
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
 def move_into_place(new: Path, old: Path) -> None:
     """Replace a file by one that was written atomically."""
     with _writing(old):
-        _replace(new, old)
-        _sync_folder(old.parent)
+        patiently(os.replace, new, old)
+        sync_folder(old.parent)
 
 
-def _replace(new: Path, old: Path) -> None:
-    # On Windows a reader's open file blocks the rename for as long as it reads.
-    for _ in range(_WINDOWS_RETRIES if os.name == "nt" else 0):
-        with suppress(PermissionError):
-            return os.replace(new, old)
-        time.sleep(0.2)
-    return os.replace(new, old)
-
-
-def _sync_folder(folder: Path) -> None:
-    """Flush a folder's entries to disk, so that a new or renamed file survives a power cut."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def delete(path: Path) -> None:
+    """Delete a file that others may be reading, if it is there."""
+    patiently(path.unlink, missing_ok=True)
 
 
 def append_line(path: Path, entry: dict[str, Any]) -> None:
@@ -84,8 +69,8 @@ def append_line(path: Path, entry: dict[str, Any]) -> None:
         line = (b"\n" if tail and not _is_torn(tail) else b"") + body + _seal(body) + b"\n"
         while line:
             line = line[file.write(line) :]
-        os.fsync(file.fileno())
-        _sync_folder(path.parent)
+        sync_file(file.fileno())
+        sync_folder(path.parent)
 
 
 def overwrite_line(path: Path, entry: dict[str, Any]) -> None:
@@ -107,7 +92,7 @@ def replace_lines(path: Path, objects_json: Sequence[str], damaged: Sequence[byt
 
 def read_lines(path: Path) -> tuple[list[bytes], list[bytes]]:
     """Return the lines that pass their checksum, and those that fail it. An unfinished last line is in neither."""
-    *lines, tail = path.read_bytes().split(b"\n") if path.exists() else [b""]
+    *lines, tail = patiently(path.read_bytes).split(b"\n") if path.exists() else [b""]
     sound: list[bytes] = []
     damaged: list[bytes] = []
     for line in filter(None, map(bytes.strip, lines if _is_torn(tail) else [*lines, tail])):

@@ -4,7 +4,6 @@ import errno
 import json
 import os
 import platform
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,8 +14,9 @@ from typing import TYPE_CHECKING
 
 from survidx.errors import IndexBusyError, SurvidxError
 from survidx.records import PathLike, Source
-from survidx.store.files import UNFINISHED_SUFFIX, write_atomically
+from survidx.store.files import UNFINISHED_SUFFIX, delete, write_atomically
 from survidx.store.hdf5 import damaged
+from survidx.system import data_folder, is_litter, patiently
 from survidx.trouble import unwritable
 
 if TYPE_CHECKING:
@@ -26,16 +26,6 @@ ROUND = "watch, in a round"  # a job's name
 _NAMING_S = 0.2  # in which the lock's new holder says who it is
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 _OWN_NAMES = {"index.h5", "sources.json", "feedback.jsonl", "survidx.toml", "writer.lock"}
-
-
-def _default_path() -> Path:
-    if chosen := os.environ.get("SURVIDX_INDEX"):
-        return Path(chosen)
-    if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or "~/AppData/Local", "survidx")
-    if sys.platform == "darwin":
-        return Path("~/Library/Application Support/survidx")
-    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "survidx")
 
 
 def _sources_crc32(listed: object, neural: bool) -> str:
@@ -49,13 +39,15 @@ class IndexFolder:
     @classmethod
     def at(cls, path: PathLike | None) -> "IndexFolder":
         """The folder at `path`, or the default one. It need not exist, but it must not be something else."""
-        found = Path(os.path.abspath(os.path.expanduser(_default_path() if path is None else path)))
+        if path is None:
+            path = os.environ.get("SURVIDX_INDEX") or data_folder() / "survidx"
+        found = Path(os.path.abspath(os.path.expanduser(path)))
         if found.exists():
             if not found.is_dir():
                 raise SurvidxError(f"{found}: is a file, and an index is a folder; give --index a folder")
             if not os.access(found, os.R_OK | os.X_OK):
                 raise SurvidxError(f"{found}: permission denied; run survidx as the index's owner")
-            names = {name for name in os.listdir(found) if not name.startswith(".") and name != "lost+found"}
+            names = {name for name in os.listdir(found) if not name.startswith(".") and not is_litter(name)}
             if names and not names & _OWN_NAMES and names != {"segments"}:
                 raise SurvidxError(
                     f"{found}: holds other files and is not an index; give --index a new or empty folder"
@@ -161,7 +153,7 @@ class IndexFolder:
                 raise damaged(self.sources_file, "is missing")
             return [], False
         try:
-            content = json.loads(self.sources_file.read_bytes())
+            content = json.loads(patiently(self.sources_file.read_bytes))
             if content["crc32"] == _sources_crc32(content["sources"], neural := content.get("neural", False)):
                 return [Source(**source) for source in content["sources"]], neural
         except (ValueError, KeyError, TypeError):
@@ -195,7 +187,7 @@ class IndexFolder:
         except Timeout:
             holder = "another run"
             with suppress(OSError):
-                holder = holder_file.read_text() or holder
+                holder = os.fsdecode(holder_file.read_bytes()) or holder
             if not wait and not holder.startswith(f"survidx {ROUND} "):
                 busy = IndexBusyError(f"{self.path}: in use by {holder}; try later, or add --wait")
                 busy.holder = holder
@@ -206,11 +198,12 @@ class IndexFolder:
             since = datetime.now().isoformat(" ", "seconds")
             with suppress(OSError):  # a full disk must not keep `forget` from making room
                 holder_file.touch(0o600)
-                holder_file.write_text(f"survidx {job} (process {os.getpid()} on {platform.node()}, since {since})")
+                holder = f"survidx {job} (process {os.getpid()} on {platform.node()}, since {since})"
+                holder_file.write_bytes(os.fsencode(holder))
             yield
         finally:
             with suppress(OSError):  # the disk may have become read-only, and the first error says more
-                holder_file.unlink()
+                delete(holder_file)
             lock.release()
 
     @contextmanager
@@ -241,7 +234,7 @@ class IndexFolder:
             held = self._lock("lookouts.lock").acquire()
         with held:
             for path in self.lookouts_file.parent.glob(f"*{UNFINISHED_SUFFIX}"):  # a killed writer's, with pictures
-                path.unlink()
+                delete(path)
             yield
 
     @contextmanager

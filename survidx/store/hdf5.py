@@ -1,5 +1,6 @@
 """HDF5 files of named arrays, in which every byte that is read has passed a checksum."""
 
+import atexit
 import errno
 import io
 import json
@@ -9,18 +10,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx import system
 from survidx.errors import DamagedIndexError, SurvidxError
 from survidx.trouble import MachineTroubleError, is_out_of_memory, unreadable
 
 FORMAT_VERSION = 2
 CHUNK_BYTES = 16_384  # small, since a query reads scattered rows and each costs a whole chunk
 
+_READ_AHEAD_BYTES = 16 * CHUNK_BYTES
+
 Arrays = Mapping[str, NDArray[Any]]
+
+_read_through_python: "WeakSet[h5py.File]" = WeakSet()
 
 
 def to_hdf5(arrays: Arrays, user_block_bytes: int = 0) -> memoryview:
@@ -74,16 +81,69 @@ def _reading(path: Path) -> Iterator[None]:
         if is_out_of_memory(error):
             raise unreadable(str(path), MemoryError()) from None
         # HDF5 quotes the system's refusal, whatever h5py raises. A damaged address gives EINVAL.
-        if (refusal := re.search(r"errno = (\d+)", str(error))) and int(refusal[1]) not in (0, errno.EINVAL):
+        if (refusal := re.search(r"(?:errno = |^\[Errno )(\d+)", str(error))) and int(refusal[1]) not in (
+            0,
+            errno.EINVAL,
+        ):
             raise unreadable(str(path), OSError(int(refusal[1]), "")) from None
         raise damaged(path) from None
+
+
+class _Reopened(io.RawIOBase):
+    """A file that never changes, and is open only during each read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._size, self._at = path, path.stat().st_size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def readinto(self, buffer: Any, /) -> int:
+        with system.patiently(io.FileIO, self._path) as file:
+            file.seek(self._at)
+            count = file.readinto(buffer)
+        self._at += count
+        return count
+
+
+def _opened(path: Path, never_changes: bool) -> h5py.File:
+    """The file as it is now. Its reader keeps nobody from replacing or deleting it."""
+    cache = {"rdcc_nbytes": 8 * CHUNK_BYTES}
+    if system.OPEN_FILES_BLOCK_WRITERS:
+        source: io.BufferedIOBase
+        if never_changes:
+            source = io.BufferedReader(_Reopened(path), _READ_AHEAD_BYTES)
+        else:
+            source = io.BytesIO(system.patiently(path.read_bytes))
+        _read_through_python.add(file := h5py.File(source, "r", **cache))
+        return file
+    try:
+        return h5py.File(path, "r", **cache)  # as the caller's own h5py would: a process cannot lock in two ways
+    except OSError as error:
+        if "lock" not in str(error):
+            raise
+        return h5py.File(path, "r", locking=False, **cache)  # shares may refuse a lock, and none is needed
+
+
+@atexit.register
+def _close_before_python_ends() -> None:
+    """HDF5 would close these afterwards, and crash in calling Python."""
+    for file in list(_read_through_python):
+        file.close()
 
 
 class StoredArray:
     """A dataset that reads only the chunks it is asked for. `[:]` or much use reads it whole, once."""
 
-    def __init__(self, dataset: h5py.Dataset, path: Path) -> None:
-        self._dataset, self._path = dataset, path
+    def __init__(self, dataset: h5py.Dataset, file: h5py.File, path: Path) -> None:
+        self._dataset, self._file, self._path = dataset, file, path  # `file` stays among `_read_through_python`
         self._length: int = len(dataset)
         self._chunk_rows: int = (dataset.chunks or [1])[0]
         self._whole: NDArray[Any] | None = None
@@ -123,29 +183,31 @@ class StoredArray:
 class StoredFile(Mapping[str, StoredArray]):
     """The arrays of one file or of one of its groups. The file closes when the last of them is dropped."""
 
-    def __init__(self, group: h5py.Group, path: Path) -> None:
-        self._group, self.path = group, path
+    def __init__(self, group: h5py.Group, file: h5py.File, path: Path) -> None:
+        self._group, self._file, self.path = group, file, path
         self._opened: dict[str, StoredArray] = {}
 
     @classmethod
-    def open(cls, path: Path) -> "StoredFile":
-        """Open a file for reading, and refuse one of a newer format."""
+    def open(cls, path: Path, never_changes: bool = False) -> "StoredFile":
+        """Open a file for reading, and refuse one of a newer format.
+
+        It reads as it was even after it has been replaced. One that `never_changes` may instead turn out missing.
+        """
         with _reading(path):
-            # Files are only ever replaced, so no lock is needed, and network shares may refuse one.
-            file = h5py.File(path, "r", locking=False, rdcc_nbytes=8 * CHUNK_BYTES)
+            file = _opened(path, never_changes)
             version = file.attrs["format_version"]
         if version > FORMAT_VERSION:
             raise SurvidxError(
                 f"{path}: written by a newer survidx (format {version}, this one reads {FORMAT_VERSION}); "
                 "upgrade survidx"
             )
-        return cls(file, path)
+        return cls(file, file, path)
 
     def __getitem__(self, name: str) -> StoredArray:
         if name not in self._opened:
             with _reading(self.path):
                 if name in self._group:
-                    self._opened[name] = StoredArray(self._group[name], self.path)
+                    self._opened[name] = StoredArray(self._group[name], self._file, self.path)
         return self._opened[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -159,7 +221,7 @@ class StoredFile(Mapping[str, StoredArray]):
 
     def group(self, name: str) -> "StoredFile":
         with _reading(self.path):
-            return StoredFile(self._group[name], self.path)
+            return StoredFile(self._group[name], self._file, self.path)
 
     def json(self, name: str) -> Any:
         """The value that `pack_json` stored under this name."""

@@ -159,7 +159,7 @@ class Segment:
 
     def __init__(self, folder: IndexFolder, name: str) -> None:
         self.name = name
-        self._file = StoredFile.open(folder.segment_file(name))
+        self._file = StoredFile.open(folder.segment_file(name), never_changes=True)
 
     @cached_property
     def stretches(self) -> list[StoredStretch]:

@@ -57,7 +57,7 @@ def test_an_index_of_format_1_answers(index):
 def test_a_stay_across_two_stretches_is_counted_once(tmp_path, index):
     scene = Scene([across(person(1), 30, 40)], size=(320, 180))
     survidx.ingest(scene.write(tmp_path / "2026-01-05-13-59-25.mp4", 66, fps=5), index=index)
-    with h5py.File(index / "index.h5", locking=False) as file:
+    with h5py.File(index / "index.h5") as file:
         assert file["clips/piece_count"][:].tolist() == [2]
     (clip,) = survidx.clips(index=index)
     for area, least_s, most_s in (None, -0.1, 0.3), ((0, 0, 1, 1), -0.1, 0.3), ((0.5, 0, 0.5, 1), -5.5, -3.5):

@@ -41,7 +41,7 @@ def describer(index):
 
 
 def cached_tracks(index):
-    files = (h5py.File(path, locking=False) for path in (index / "cache").glob("*.views-*"))
+    files = (h5py.File(path) for path in (index / "cache").glob("*.views-*"))
     return sum(len(file["means"]) for file in files)
 
 

@@ -129,4 +129,4 @@ def test_what_cannot_run_is_refused_in_one_line_and_changes_nothing(footage, ind
     assert "is not in this ONNX Runtime" in refusal('execution_provider = "AbacusExecutionProvider"')
     assert "detr-resnet-50/model.safetensors" in refusal('models_folder = ".."')
     monkeypatch.setitem(sys.modules, "onnxruntime", None)  # as if it were not installed
-    assert 'pip install ".[neural]"' in refusal("")
+    assert "pip install" in (line := refusal("")) and "onnxruntime>=" in line

@@ -1,3 +1,6 @@
+import fcntl
+
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -33,6 +36,15 @@ def test_empty_arrays_and_blobs_come_back(table_file):
     assert file["empty"][:].shape == file["empty"][[]].shape == (0, 40)
     assert file.blobs("blobs") == [b"ab", b"", b"c"]
     assert file.blobs("blobs", 2, 3) == [b"c"]
+
+
+def test_a_file_opens_although_it_cannot_be_locked(tmp_path):
+    (path := tmp_path / "table.h5").write_bytes(to_hdf5({"table": TABLE}))
+    with h5py.File(path, locking=False):
+        assert len(StoredFile.open(path)["table"]) == len(TABLE)
+    with path.open("rb") as other:
+        fcntl.flock(other, fcntl.LOCK_EX)
+        assert len(StoredFile.open(path)["table"]) == len(TABLE)
 
 
 def test_a_flipped_bit_anywhere_never_gives_other_data(tmp_path):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from survidx.pipeline.digest import digest
 from survidx.settings import load_settings
 from survidx.store.folder import IndexFolder
+from survidx.trouble import how_to_install
 
 TIMEOUT_S = 30.0  # for one message
 
@@ -41,7 +42,7 @@ class Target:
             import apprise
             from apprise.attachment.memory import AttachMemory
         except ImportError:
-            return "Apprise is not installed (pip install 'survidx[notify]')"
+            return f"Apprise is not installed; {how_to_install('notify')}"
         try:
             sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="survidx", app_desc="survidx"))
             if not sender.add(self.address):

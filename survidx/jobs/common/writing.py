@@ -16,13 +16,14 @@ from survidx.jobs.common.unresolved import unresolved_notes
 from survidx.pipeline.build import Build
 from survidx.pipeline.scan.placing import checked_settings
 from survidx.pipeline.scan.stretches import is_wanted
-from survidx.pipeline.workers.pool import Workers, local_workers, usable_cores
+from survidx.pipeline.workers.pool import Workers, local_workers
 from survidx.records import OnProgress, Progress, Source
 from survidx.render.text import counted
 from survidx.results import Alert
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Fault, Index
 from survidx.store.runs import Outcome, Run, record_run
+from survidx.system import usable_cores
 from survidx.vision.appearance.describer import has_pretrained
 
 MAX_WORKERS = 1024

@@ -15,10 +15,11 @@ from survidx.errors import SurvidxError, UsageError
 from survidx.records import PathLike
 from survidx.render.report import SOURCE_SUMS, SUMS
 from survidx.render.text import to_json
+from survidx.system import is_litter, name_fault, patiently, sync_file
+from survidx.trouble import remedy_for
 
 MANIFEST = "manifest.json"
 FORMAT = "survidx export 1"
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # left by file managers that merely showed the folder
 _OTHER_FILES = {".7z", ".avi", ".csv", ".gz", ".html", ".json", ".mkv", ".mov", ".mp4", ".pdf", ".rar", ".tar", ".tgz"}
 
 
@@ -26,6 +27,8 @@ def destination(out: PathLike, overwrite: bool, watched: Iterable[str]) -> Path:
     """Where the export may go. `watched` are the folders that are searched for recordings."""
     if not os.fspath(out) or Path(out).suffix.lower() in _OTHER_FILES:
         raise UsageError(f"--out {out}: an export is several files; name a folder, or an archive that ends in .zip")
+    if fault := name_fault(Path(out).name):
+        raise UsageError(f"--out {out}: {fault}; choose another")
     path = Path(os.path.realpath(os.path.expanduser(out)))
     if not path.parent.is_dir():
         raise SurvidxError(f"{out}: there is no folder {path.parent}; make it first, or choose another place")
@@ -71,8 +74,8 @@ def _added_since_export(path: Path) -> list[str] | None:
             manifest = json.loads((path / MANIFEST).read_bytes())
             sums = sums_in(path) if manifest["format"] == FORMAT else {}
         listed = {file["path"]: file["sha256"] for file in manifest["files"]}
-        own = {MANIFEST, SUMS, *_LITTER}
-        added = [name for name, sha256 in sums.items() if listed.get(name) != sha256 and Path(name).name not in own]
+        changed = (name for name, sha256 in sums.items() if listed.get(name) != sha256)
+        added = [name for name in changed if name not in (MANIFEST, SUMS) and not is_litter(Path(name).name)]
         return added if manifest["format"] == FORMAT else None
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile):
         return None
@@ -96,13 +99,13 @@ def building(path: Path, overwrite: bool) -> Iterator[Path]:
         finally:
             shutil.rmtree(aside, ignore_errors=True)
     except OSError as error:
-        raise SurvidxError(f"{path}: cannot be written ({error.strerror}); check its disk and permissions") from None
+        raise SurvidxError(f"{path}: cannot be written ({error.strerror}); {remedy_for(error)}") from None
 
 
 def _settle(entry: Path) -> None:
     if entry.is_file():
         with entry.open("rb+") as file:
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
     try:
         entry.chmod(0o700 if entry.is_dir() else 0o600)
     except OSError:  # a USB stick's file system may know no owners
@@ -112,8 +115,8 @@ def _settle(entry: Path) -> None:
 def _swap(new: Path, path: Path, old: Path) -> None:
     try:
         if path.is_dir():
-            path.rename(old)
-        new.replace(path)
+            patiently(path.rename, old)
+        patiently(new.replace, path)
     finally:
         if old.exists() and not path.exists():
             old.rename(path)
@@ -163,4 +166,5 @@ def sums_in(folder: Path) -> dict[str, str]:
 
 
 def _names_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
+    files = (path for path in folder.rglob("*") if not path.is_dir() and not is_litter(path.name))
+    return sorted(path.relative_to(folder).as_posix() for path in files)

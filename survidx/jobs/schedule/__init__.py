@@ -20,6 +20,7 @@ from survidx.jobs.schedule import units as text
 from survidx.jobs.schedule.single import stop_running
 from survidx.media.zones import find_zone
 from survidx.store.pulse import PULSE_FILE
+from survidx.system import HAS_UNIX_SCHEDULERS, OWN_SCHEDULER, command_line
 
 Scheduler = Literal["systemd", "cron", "other"]
 
@@ -160,16 +161,21 @@ def _low_priority() -> list[str]:
     prefix = []
     # The lowest ordinary I/O priority: the idle class could starve on a disk that a recorder writes all night.
     for program, *options in (("nice", "-n", "19"), ("ionice", "-t", "-c", "2", "-n", "7")):
-        if path := shutil.which(program, path=os.defpath) or shutil.which(program):
+        if path := _program(program, os.defpath) or _program(program):
             prefix += [os.path.abspath(path), *options]
     return prefix
+
+
+def _program(name: str, path: str | None = None) -> str | None:
+    """Git and Cygwin bring programs of these names to Windows, where they schedule nothing."""
+    return shutil.which(name, path=path) if HAS_UNIX_SCHEDULERS else None
 
 
 def _scheduler() -> Scheduler:
     # Containers and `su` sessions have the program but no user manager to answer it.
     if _run("systemctl", "--user", "show-environment").returncode == 0:
         return "systemd"
-    return "cron" if shutil.which(CRONTAB) else "other"
+    return "cron" if _program(CRONTAB) else "other"
 
 
 def _notes(scheduler: Scheduler, at: str, command: list[str], watch: bool) -> tuple[str, ...]:
@@ -178,9 +184,9 @@ def _notes(scheduler: Scheduler, at: str, command: list[str], watch: bool) -> tu
     if scheduler == "cron":
         return ("cron skips a night when the machine is off; the next run takes in what was missed.",)
     if scheduler == "other":
-        line = subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
         when = "at start-up, and again whenever it ends" if watch else f"daily at {at}"
-        return (f"Neither systemd nor cron was found. Have this system's scheduler run this {when}: {line}",)
+        remedy = f"Have {OWN_SCHEDULER} run this {when}: {command_line(command)}"
+        return (f"Nothing is scheduled, as there is neither systemd nor cron. {remedy}",)
     user, what = getpass.getuser(), "watcher" if watch else "timer"
     if _run("loginctl", "show-user", user, "--property=Linger").stdout.strip() == b"Linger=yes":
         return ()
@@ -248,7 +254,7 @@ def _remove_units(*schedules: Sequence[Path]) -> None:
 
 def _crontab_lines() -> list[str]:
     """The crontab's lines. Any doubt is an error, as a table misread as empty would be overwritten."""
-    if not shutil.which(CRONTAB):
+    if not _program(CRONTAB):
         return []
     listing = _run(CRONTAB, "-l")
     if listing.returncode and re.search(rb"no crontab for|can't open .*No such file|are not allowed", listing.stderr):

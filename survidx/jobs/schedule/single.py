@@ -5,7 +5,6 @@ the id is never a stranger's while the file is locked.
 """
 
 import os
-import signal
 import sys
 import time
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from survidx.errors import SurvidxError
+from survidx.system import ask_to_stop, lock_for_life
 from survidx.trouble import unwritable
 
 STOP_TIMEOUT_S = 20
@@ -23,7 +23,7 @@ _PAUSE_S = 0.1
 def run_unless_running(pid_file: Path, words: Sequence[str]) -> None:
     """Become the survidx command in `words`, or return at once if another holds `pid_file`."""
     with _opened(pid_file) as file:
-        if _take(file):
+        if lock_for_life(file.fileno()):
             file.truncate(0)
             with suppress(OSError):  # a full disk is the watcher's to report
                 file.write(b"%d\n" % os.getpid())
@@ -38,11 +38,11 @@ def stop_running(pid_file: Path) -> None:
         return
     with _opened(pid_file) as file:
         for pauses in range(round(STOP_TIMEOUT_S / _PAUSE_S)):
-            if _take(file):
+            if lock_for_life(file.fileno()):
                 return
             if pauses == 1:  # by now one that had only just started has written its id
-                with suppress(ValueError, ProcessLookupError):
-                    os.kill(int(os.pread(file.fileno(), 32, 0)), signal.SIGTERM)
+                with suppress(ValueError):
+                    ask_to_stop(int(pid_file.read_bytes()))
             time.sleep(_PAUSE_S)
     raise SurvidxError(f"{pid_file}: the watcher has not stopped in {STOP_TIMEOUT_S} s; kill the process named there")
 
@@ -53,13 +53,3 @@ def _opened(pid_file: Path) -> BinaryIO:
         return pid_file.open("ab+", buffering=0)
     except OSError as error:
         raise unwritable(pid_file, error) from None
-
-
-def _take(file: BinaryIO) -> bool:
-    import fcntl  # Windows has none, nor cron
-
-    try:
-        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True

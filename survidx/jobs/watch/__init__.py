@@ -18,6 +18,7 @@ from survidx.render.text import disk_failure
 from survidx.results import Alert
 from survidx.store.folder import IndexFolder
 from survidx.store.pulse import PULSE_S, Pulse, write_pulse
+from survidx.system import wait_interruptibly
 from survidx.trouble import OUT_OF_MEMORY
 
 EVERY_S, MAX_EVERY_S = 20.0, 600.0
@@ -87,7 +88,7 @@ def watch(
                     if failure or news.is_caught_up:
                         gap_s = retry_s if failure else min(every_s, BUSY_GAP_S) * news.has_worked
                         time.sleep(gap_s)
-                        wake.wait(retry_s - gap_s)
+                        wait_interruptibly(wake.wait, retry_s - gap_s)
                     time.sleep(min(every_s, SETTLING_S))
                     wake.clear()
         finally:

@@ -1,6 +1,5 @@
 """The next index.h5, fitted in a process of its own and without the lock, so that it holds up no round."""
 
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +11,9 @@ from survidx.pipeline.scan.placing import checked_settings
 from survidx.pipeline.workers.child import Child, OnShare, WorkerLostError
 from survidx.store.folder import IndexFolder
 from survidx.store.index import Index, write_index
+from survidx.system import lower_priority
 
 NIGHTLY_HOUR = 3
-NICENESS = 10
 
 
 class Fit:
@@ -46,8 +45,7 @@ class Fit:
 
 def write_next(folder: IndexFolder, on_share: OnShare) -> list[str]:
     """Write next.h5 from what is published now, and return the names of those segments."""
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
+    lower_priority()
     index, settings = Index(folder), checked_settings(folder)
     build = Build(
         folder, settings, folder.read_sources(), index, 1, lambda _: None, folder.is_neural(), holds_lock=False

@@ -13,11 +13,12 @@ from survidx.pipeline.scan.listing import probe_call, was_deleted
 from survidx.pipeline.scan.placing import Placed
 from survidx.pipeline.scan.stretches import Planned
 from survidx.pipeline.workers.child import OnShare, WorkerLostError
-from survidx.pipeline.workers.pool import Call, Workers, usable_cores
+from survidx.pipeline.workers.pool import Call, Workers
 from survidx.pipeline.workers.tasks import extract_crops, extract_video
 from survidx.records import Bookmark, DetectorChoice, Extraction, OnProgress, Part, Probe, Progress, Recording, Stretch
 from survidx.store.folder import IndexFolder
 from survidx.store.segments import Damage, Slot, StoredStretch, TrackHead, WholeStretch, write_segment
+from survidx.system import usable_cores
 from survidx.trouble import MachineTroubleError
 
 # A segment is closed at either limit: a kill loses little, and a year is not a million files.

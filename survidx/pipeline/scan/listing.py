@@ -212,7 +212,7 @@ def list_source(source: Source, within: str | None = None) -> Iterator[Found | U
             clips[folder] = Found(folder, size_bytes + entry[1].st_size, max(mtime_ns, entry[1].st_mtime_ns))
     for clip in clips.values():
         # A camera's folder of loose images would otherwise be taken for one person.
-        depth = clip.path[len(source.path) :].count(os.sep)
+        depth = clip.path[len(source.path.rstrip(os.sep)) :].count(os.sep)
         if depth == 2 or (depth == 1 and source.camera):
             yield clip
         else:

@@ -8,7 +8,6 @@ import gc
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -18,11 +17,13 @@ from contextlib import suppress
 from typing import IO, Any
 
 from survidx.errors import ModelError, SurvidxError, in_one_line
+from survidx.system import has_crashed, ignore_keys
 from survidx.trouble import OUT_OF_MEMORY, cause_of, is_out_of_memory, remedy_for
 
 OnShare = Callable[[float], None]
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-_FILES_FAULTS = ("SIGSEGV", "SIGABRT", "SIGFPE", "SIGILL", "SIGBUS", "SIGTRAP")  # how a file can end a decoder
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
 
 
 class WorkerLostError(Exception):
@@ -59,7 +60,7 @@ class Child:
             _send(self._process.stdin, (task, arguments))
         while True:
             try:
-                kind, content = self._messages.get(timeout=timeout_s)
+                kind, content = self._messages.get(timeout=min(timeout_s, threading.TIMEOUT_MAX))
             except queue.Empty:
                 raise WorkerLostError(f"hung a worker for {timeout_s:g} s") from None
             if kind == "share":
@@ -78,12 +79,11 @@ class Child:
 
 def _death(status: int) -> WorkerLostError:
     """Why a worker ended with this exit status."""
-    if status > 255:  # Windows' exception codes
-        return WorkerLostError("crashed a worker")
-    if any(-status == getattr(signal, name, None) for name in _FILES_FAULTS):
-        return WorkerLostError(f"crashed a worker (signal {-status})")
+    code = f"signal {-status}" if status < 0 else f"exit status {status}"
+    if has_crashed(status):
+        return WorkerLostError(f"crashed a worker ({code})")
     # The kernel kills when memory runs out, and libraries exit when they get none.
-    how = f"was killed (signal {-status})" if status < 0 else f"gave up (exit status {status})"
+    how = f"{'was killed' if status < 0 else 'gave up'} ({code})"
     return WorkerLostError(f"its worker {how}, most likely because {OUT_OF_MEMORY}", is_machines_fault=True)
 
 
@@ -114,15 +114,16 @@ def _forward(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
 
 
 def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
+    ignore_keys()
     gc.set_threshold(20_000)  # imports and tracking make many objects, and next to no garbage
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, importing NumPy hangs while a thread reads stdin
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
-            _forward(sys.stdin.buffer, tasks)
+            _forward(requests, tasks)
         finally:
             os._exit(0)  # the pipe closes when the coordinator dies, however it dies
 

@@ -13,6 +13,7 @@ from survidx.pipeline.workers.child import OnShare, WorkerLostError
 from survidx.pipeline.workers.pool import Call, Children, Workers
 from survidx.pipeline.workers.tasks import check_detector, check_features
 from survidx.records import DetectorChoice, FeaturesChoice
+from survidx.trouble import how_to_install
 
 CONNECT_TIMEOUT_S = 10
 # A different decoder or array library could give different clips, and the index must equal a local one.
@@ -41,7 +42,7 @@ def cluster_workers(
         from dask.base import annotate
         from distributed import Client, KilledWorker
     except ImportError:
-        raise SurvidxError('--scheduler needs Dask; install survidx with its extra: pip install ".[cluster]"') from None
+        raise SurvidxError(f"--scheduler needs Dask; {how_to_install('cluster')}") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client: Any = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

@@ -1,16 +1,16 @@
 """A pool of child processes, fed by an executor's threads."""
 
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from survidx.errors import UnreadableFileError
 from survidx.pipeline.workers.child import Child, OnShare, WorkerLostError
+from survidx.system import usable_cores, wait_interruptibly
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -98,13 +98,14 @@ def in_order(submit: Callable[[Item], "Future[Result]"], items: Iterable[Item], 
     for item in items:
         running.append(submit(item))
         if len(running) >= ahead:
-            yield running.popleft().result()
+            yield _result(running.popleft())
     while running:
-        yield running.popleft().result()
+        yield _result(running.popleft())
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _result(future: "Future[Result]") -> Result:
+    wait_interruptibly(lambda seconds: future.done() or wait([future], seconds).done)
+    return future.result()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from survidx.errors import ModelError
+from survidx.trouble import how_to_install
 
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
@@ -16,6 +17,4 @@ def importing_extra() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise ModelError(
-            f'--neural needs {error.name or "ONNX Runtime"}; install the extra survidx[neural]: pip install ".[neural]"'
-        ) from None
+        raise ModelError(f"--neural needs {error.name or 'ONNX Runtime'}; {how_to_install('neural')}") from None

@@ -1,7 +1,5 @@
 """Models whose ONNX graph is built from published weights, once, and kept in the user's cache."""
 
-import os
-import sys
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +7,7 @@ from pathlib import Path
 
 from survidx.errors import ModelError
 from survidx.records import OnProgress
+from survidx.system import caches_folder
 from survidx.vision.neural.graph import Graph
 from survidx.vision.neural.weights import Weights, find_weights
 
@@ -21,11 +20,7 @@ class Pretrained:
 
 
 def cache_folder() -> Path:
-    if sys.platform == "win32":
-        usual = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
-    else:
-        usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or usual, "survidx-models").expanduser()
+    return (caches_folder() / "survidx-models").expanduser()
 
 
 def graph_file(model: Pretrained, weights_folder: str | None, download: OnProgress | None = None) -> Path:

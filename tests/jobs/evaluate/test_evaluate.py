@@ -191,4 +191,4 @@ def test_a_plot_without_matplotlib_is_refused_before_the_work(tmp_path):
     code = "import sys; sys.modules['matplotlib'] = None; from survidx.cli import main; main()"
     words = [sys.executable, "-c", code, "evaluate", "absent.csv", "--plot", tmp_path / "purity.png"]
     done = subprocess.run(words, capture_output=True, text=True, check=False)
-    assert done.returncode == 1 and done.stderr.count("\n") == 1 and ".[experiments]" in done.stderr
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "survidx[experiments]" in done.stderr
