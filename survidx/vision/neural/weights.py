@@ -85,7 +85,7 @@ def _download(weights: Weights, on_progress: OnProgress, is_replacement: bool) -
     class Bar(tqdm):  # type: ignore[misc]
         """The client reports progress only to a tqdm. This one draws nowhere, and passes the count on."""
 
-        def __init__(self, **options: Any) -> None:
+        def __init__(self, name: str = "", **options: Any) -> None:  # older clients pass a name, which tqdm refuses
             super().__init__(**options | {"file": io.StringIO(), "disable": False})
 
         def display(self, *_: Any, **__: Any) -> None:
