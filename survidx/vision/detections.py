@@ -54,7 +54,6 @@ class Detections:
     time_s: float
     picture: Image
     found: Sequence[Detection]
-    vacated: Sequence[Rect] = ()  # places that something is known to have left
     is_light_steady: bool = True
 
 

@@ -57,9 +57,8 @@ class Sight:
     is_blinded: bool  # too little resembles the background to tell
 
     def detections(self, time_s: float) -> Detections:
-        vacated = [ghost.rect for ghost in self.ghosts if ghost.has_left]
         is_light_steady = self.light_change < SUDDEN_LIGHT and not self.is_blinded
-        return Detections(time_s, self.picture.transpose(1, 2, 0), self.blobs, vacated, is_light_steady)
+        return Detections(time_s, self.picture.transpose(1, 2, 0), self.blobs, is_light_steady)
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:

@@ -3,12 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from statistics import median
 
 import numpy as np
 
-from survidx.vision import boxes
-from survidx.vision.boxes import Rect, Size
+from survidx.vision.boxes import Size
 from survidx.vision.tracking import kind, likeness
 from survidx.vision.tracking.groups import find_groups
 from survidx.vision.tracking.routes import Route, trace
@@ -17,11 +15,6 @@ from survidx.vision.tracking.transitions import MAX_COST, Transition, find_trans
 
 # When a tracklet holds several people. Lower limits take a coat or a bag for company; higher ones mix people.
 _GROUP_BULK, _MET_BULK = 1.45, 1.2  # in areas of one person: for any that meets or parts, and against those it met
-_GROUP_WIDTH_HEIGHTS = 0.55
-_WHOLE_HEIGHT_SHARE = 0.8  # of a group's, for what leaves it to be a whole figure
-
-# When a tracklet only repeats a route. Looser limits drop somebody who walks close behind.
-_EXPLAINED_SHARE, _EXPLAINED_MARGIN_HEIGHTS, _EXPLAINED_AREA_RATIO = 0.6, 0.05, 1.5
 
 # The squared colour distance that one person shows: a floor, and a part that shrinks with the sightings.
 _COLOUR_VARIANCE, _SIGHTING_VARIANCE = 0.25, 2
@@ -33,7 +26,7 @@ _MAX_CARRIED_S = 2.0  # how long a route goes on in a group that it is not seen 
 _MIN_MARGIN = 1.0  # by which a transition must beat its rivals
 
 
-def join(tracklets: Sequence[Tracklet], size: Size, light_switches_s: Sequence[float]) -> list[Route]:
+def join(tracklets: Sequence[Tracklet], size: Size) -> list[Route]:
     """Return the routes of real things. `tracklets` are in order of their start; `size` is the working picture's."""
     if not tracklets:
         return []
@@ -41,7 +34,7 @@ def join(tracklets: Sequence[Tracklet], size: Size, light_switches_s: Sequence[f
     singles = [
         p for p in tracklets if len(p.sightings) >= _MIN_SIGHTINGS and (p.is_individual or not _is_group(p, bulk))
     ]
-    chosen = _choose(list(find_transitions(singles, size, light_switches_s)), singles)
+    chosen = _choose(list(find_transitions(singles, size)), singles)
     members = Counter(group for transition in chosen.values() for group in transition.via)
     continued = {transition.after for transition in chosen.values()}
     chains = []
@@ -67,12 +60,11 @@ def join(tracklets: Sequence[Tracklet], size: Size, light_switches_s: Sequence[f
         return groups if is_later else groups[::-1]
 
     for chain in sorted(chains, key=lambda chain: -sum(len(tracklet.sightings) for tracklet in chain)):
-        if any(t.is_individual for t in chain) or not _is_explained(chain, routes):
-            between = [chosen[tracklet].via for tracklet in chain[:-1]]
-            route = trace(chain, [crowd_beside(chain[0], False), *between, crowd_beside(chain[-1], True)])
-            if kind.is_real(route, size):
-                routes.append(route)
-                owned.update(chain)
+        between = [chosen[tracklet].via for tracklet in chain[:-1]]
+        route = trace(chain, [crowd_beside(chain[0], False), *between, crowd_beside(chain[-1], True)])
+        if kind.is_real(route, size):
+            routes.append(route)
+            owned.update(chain)
     return routes + find_groups([tracklet for tracklet in tracklets if tracklet not in owned], routes, size)
 
 
@@ -80,34 +72,11 @@ def _is_group(tracklet: Tracklet, bulk: dict[Tracklet, float]) -> bool:
     """Whether a tracklet holds several people, by its size and by those that it met or parted into."""
     if kind.shows_heads(tracklet.sightings):
         return True
-    is_wide = median(boxes.width(s.rect) / boxes.height(s.rect) for s in tracklet.sightings) > _GROUP_WIDTH_HEIGHTS
-    for relatives, own, theirs in (tracklet.parents, 0, -1), (tracklet.children, -1, 0):
-        # Where sizes are not yet known, a wide tracklet that comes apart in whole figures gives itself away.
-        least = _WHOLE_HEIGHT_SHARE * boxes.height(tracklet.sightings[own].rect)
-        whole = [r for r in relatives if len(r.sightings) > 2 and boxes.height(r.sightings[theirs].rect) > least]
-        if len(whole) > 1 and is_wide:
-            return True
+    for relatives in tracklet.parents, tracklet.children:
         if len(relatives) > 1 and bulk[tracklet] > _MET_BULK * max(1.0, *(min(bulk[r], _MET_BULK) for r in relatives)):
             return True
     is_vehicle = kind.is_vehicle_like(tracklet.sightings[len(tracklet.sightings) // 2])
     return bulk[tracklet] > _GROUP_BULK and bool(tracklet.parents or tracklet.children) and not is_vehicle
-
-
-def _is_explained(chain: Sequence[Tracklet], routes: Sequence[Route]) -> bool:
-    """Whether tracklets lie mostly where a longer route already is: a fragment, or a glimpse of somebody hidden."""
-    times_s = [time_s for tracklet in chain for time_s in tracklet.times_s]
-    rects = [sighting.rect for tracklet in chain for sighting in tracklet.sightings]
-    for route in routes:
-        if route.times_s[0] <= times_s[len(times_s) // 2] <= route.times_s[-1]:
-            shares = [_share_within(a, b) for a, b in zip(rects, route.at(times_s).tolist(), strict=True)]
-            if sum(shares) > _EXPLAINED_SHARE * len(shares):
-                return True
-    return False
-
-
-def _share_within(rect: Rect, other: Rect) -> float:
-    other = boxes.padded(other, _EXPLAINED_MARGIN_HEIGHTS * boxes.height(other))
-    return boxes.overlap(rect, other) * min(1.0, _EXPLAINED_AREA_RATIO * boxes.area(other) / boxes.area(rect))
 
 
 def _choose(transitions: list[Transition], singles: Sequence[Tracklet]) -> dict[Tracklet, Transition]:

@@ -25,7 +25,6 @@ _APPARITION_S = 0.9  # what turns up from nowhere and does not stir is a lamp or
 _STANDING_ASPECT = 1.2  # height over width of what, in the first picture, may be somebody standing
 _STILL_STIR, _STILL_SIGHTINGS = 0.05, 4
 
-_VACATED_OVERLAP = 0.8  # less would end a tracklet that only passes a ghost
 _HELD_CLUTTER = 0.5  # more keeps leaves out of the background; less absorbs somebody in front of them
 _HELD_STIR = 0.2  # while the light changes, only what stirs this much is believed
 
@@ -37,7 +36,6 @@ class Tracker:
         self._live: list[Tracklet] = []
         self._runs: list[list[Tracklet]] = []  # the tracklets of each unbroken run of pictures
         self._first_s = self._last_s = 0.0  # of the present run
-        self._light_switches_s: list[float] = []
         self._colour_checked_s, self._scene_has_colour = -math.inf, True
 
     @property
@@ -54,9 +52,7 @@ class Tracker:
         live, born = associate(self._live, time_s, detections.found, self._size)
         self._runs[-1] += born
         settled = [tracklet for tracklet in live if self._has_settled(tracklet)]
-        self._live = [each for each in live if each not in settled and not _has_vacated(each, detections)]
-        if not is_steady:
-            self._light_switches_s.append(time_s)
+        self._live = [each for each in live if each not in settled]
         if self._live and (not is_steady or time_s - self._colour_checked_s > _COLOUR_CHECK_S):
             self._colour_checked_s = time_s
             self._scene_has_colour = crops.has_colour([detections.picture[::4, ::4].copy()])
@@ -84,7 +80,7 @@ class Tracker:
 
     def finish(self, width: int, height: int) -> tuple[tuple[Track, ...], tuple[tuple[int, int], ...]]:
         """Return the tracks that reach time 0, boxed in a frame of this size, and the pairs seen side by side."""
-        routes = [route for tracklets in self._runs for route in join(tracklets, self._size, self._light_switches_s)]
+        routes = [route for tracklets in self._runs for route in join(tracklets, self._size)]
         routes = [route for route in routes if route.times_s[-1] >= 0 and route.crops]
         routes.sort(key=lambda route: (route.times_s[0], *route.rects[0]))
         return tuple(self._track(route, (width, height)) for route in routes), side_by_side(routes)
@@ -123,12 +119,6 @@ def _has_kept_still(tracklet: Tracklet) -> bool:
     """Whether a tracklet is still now, and has hardly stirred since it turned up."""
     stirs = [sighting.stir for sighting in tracklet.sightings]
     return max(stirs[-_STILL_SIGHTINGS:]) < _STILL_STIR and sum(stir > STIRRING for stir in stirs) < _STILL_SIGHTINGS
-
-
-def _has_vacated(tracklet: Tracklet, detections: Detections) -> bool:
-    """Whether an unseen tracklet's place is known to be empty. Waiting for it would keep a ghost in the background."""
-    is_unseen = tracklet.times_s[-1] < detections.time_s
-    return is_unseen and any(boxes.overlap(rect, tracklet.rect) > _VACATED_OVERLAP for rect in detections.vacated)
 
 
 def _deserves_holding(tracklet: Tracklet, is_light_steady: bool) -> bool:

@@ -20,7 +20,6 @@ _MAX_HIDDEN_S = 3.0
 _MAX_IN_GROUP_S = 40.0
 _MAX_TRACKLETS_SEARCHED = 60
 _MAX_TWICE_S = 0.45  # passing a post, somebody shows on both of its sides for a moment
-_MAX_APART_S = 1.0  # for fragments of one person
 
 _SCRAP_REACH_HEIGHTS, _SCRAP_OVERLAP = 0.15, 0.3
 _SCRAP_S = 1.1  # longer could hand one person's arrival to another
@@ -39,8 +38,6 @@ _CROWD_COST = 1.5  # a detected person is mostly lost among others, who may come
 _SCRAP_COST = 3  # a whole tracklet that fits well goes first
 _RETURN_COST = 4.5  # who comes in at the frame's edge need not be who went out there
 
-_SWITCH_MARGIN_S, _SWITCH_GAP_S = 0.5, 1  # over a gap this short, and this near a change of light, colour is ignored
-
 
 class _End(NamedTuple):
     """How a tracklet begins or ends."""
@@ -56,19 +53,17 @@ class Transition:
     after: Tracklet
     via: tuple[Tracklet, ...]  # the groups on the way
     motion_cost: float
-    colour_counts: bool
+    colour_counts: bool = True
 
 
-def find_transitions(
-    singles: Sequence[Tracklet], size: Size, light_switches_s: Sequence[float]
-) -> Iterator[Transition]:
+def find_transitions(singles: Sequence[Tracklet], size: Size) -> Iterator[Transition]:
     """Yield the affordable transitions between `singles`: tracklets of one individual each, in order of start."""
     starts_s, alone = [tracklet.times_s[0] for tracklet in singles], set(singles)
     entries = {tracklet: _end(tracklet, 0) for tracklet in singles}
     best_views = {tracklet: tracklet.best_view for tracklet in singles}
     for before in singles:
         end_s, leaving = before.times_s[-1], _end(before, -1)
-        ways, reunion = _ways_through_groups(before, alone), _reunion(before)
+        ways = _ways_through_groups(before, alone)
         has_left = _heads_out(before.rect, leaving.velocity, size)
         from_s = end_s if before.children else max(end_s - _MAX_TWICE_S, before.times_s[len(before.sightings) // 2])
         soon = singles[bisect.bisect_right(starts_s, from_s) : bisect.bisect_right(starts_s, end_s + _MAX_HIDDEN_S)]
@@ -78,9 +73,6 @@ def find_transitions(
                 continue
             if _is_edge_scrap(before, after, size) and (boxes.edges_touched(after.rect, size) or not has_left):
                 yield Transition(before, after, via, _SCRAP_COST, colour_counts=False)
-                continue
-            if after is reunion and via and not has_left:
-                yield Transition(before, after, via, 0.0, colour_counts=False)
                 continue
             short, tall = sorted((leaving.height, entries[after].height))
             cost = _surprise(leaving, entries[after], gap_s, tall)
@@ -95,11 +87,7 @@ def find_transitions(
             if has_left and not via:
                 cost += _RETURN_COST + gap_s
             if cost < MAX_COST:
-                span_s = end_s - _SWITCH_MARGIN_S, after.times_s[0] + _SWITCH_MARGIN_S
-                first, last = (bisect.bisect(light_switches_s, at_s) for at_s in span_s)
-                yield Transition(
-                    before, after, via, cost, colour_counts=first == last or gap_s > _SWITCH_GAP_S or has_left
-                )
+                yield Transition(before, after, via, cost)
 
 
 def _is_edge_scrap(before: Tracklet, after: Tracklet, size: Size) -> bool:
@@ -126,21 +114,6 @@ def _surprise(leaving: _End, entering: _End, gap_s: float, height: float) -> flo
     way = entering.centre[0] - leaving.centre[0], entering.centre[1] - leaving.centre[1]
     miss = sum(math.dist(way, (dx * gap_s, dy * gap_s)) for dx, dy in (leaving.velocity, entering.velocity)) / 2
     return (miss / height / (_MISS_HEIGHTS + _MISS_HEIGHTS_PER_S * gap_s)) ** 2
-
-
-def _reunion(start: Tracklet) -> Tracklet | None:
-    """Return the tracklet in which all fragments of another are soon together again, if nothing else joined them."""
-    family, waiting = {start}, list(start.children)
-    while waiting:
-        tracklet = min(waiting, key=lambda tracklet: tracklet.times_s[0])
-        if tracklet.times_s[0] - start.times_s[-1] > _MAX_APART_S or not family.issuperset(tracklet.parents):
-            return None
-        family.add(tracklet)
-        waiting = [other for other in waiting if other is not tracklet]
-        if not waiting:
-            return tracklet if len(tracklet.parents) > 1 else None
-        waiting += tracklet.children
-    return None
 
 
 def _ways_through_groups(start: Tracklet, alone: set[Tracklet]) -> dict[Tracklet, tuple[Tracklet, ...]]:

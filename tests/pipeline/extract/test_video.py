@@ -153,6 +153,19 @@ def test_each_visit_is_one_whole_track(film, visit):
     assert all(track.is_person for track in extraction.tracks)
 
 
+HARD_AT_A_LOW_RATE = {
+    "seen on both sides of a post at once": Scene([across(person(3), 0, 8, y=0.78)], post=0.46, person_height=0.3),
+    "the light comes up just after one who stood from the start sets off": Scene(
+        [Walk(person(4), [(0, 0.5, 0.8), (6, 0.5, 0.8), (7, 1.1, 0.8)])], effects=[synthetic.light_switch(6.1, 1.3)]
+    ),
+}
+
+
+@pytest.mark.parametrize("visit", HARD_AT_A_LOW_RATE)
+def test_each_visit_is_one_whole_track_at_five_frames_a_second(film, visit):
+    assert_one_track_each(film(HARD_AT_A_LOW_RATE[visit], 10, fps=5), HARD_AT_A_LOW_RATE[visit], share=0.8)
+
+
 def test_standing_for_half_a_minute_neither_fades_nor_leaves_a_ghost(film):
     stay = Walk(RED, [(1, -0.1, 0.8), (4, 0.5, 0.8), (36, 0.5, 0.8), (39, 1.1, 0.8)])
     scene = Scene([stay, across(GREEN, 15, 21, y=0.85)])
