@@ -127,7 +127,10 @@ def test_hostile_names_stay_text_and_guessed_times_are_marked(tmp_path, index):
 def test_lost_footage_is_named_and_stored_crops_stand_in(tmp_path, index, fate):
     video = record_walk(tmp_path / "porch/2026-01-05-10-00-00.ts", fps=6)
     survidx.ingest(video, index=index, workers=1)
-    record_walk(video, fps=6, **({"seed": 1} if fate == "overwritten" else {"duration_s": 4}))
+    if fate == "overwritten":
+        record_walk(video, seed=1, fps=6)
+    else:
+        video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
     done = run("export", "--camera", "porch", "--out", tmp_path / "out", "--index", index, "--json", status=3)
     (exhibit,) = json.loads(done.stdout)["exhibits"]
     assert str(video) in done.stderr and fate in done.stderr and fate in Page(tmp_path / "out/report.html").text
