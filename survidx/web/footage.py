@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import Callable, Hashable
 from functools import partial
 from pathlib import Path
@@ -94,13 +95,18 @@ class ExportRoute:
         body = await object_in_body(request)
         with TemporaryDirectory(prefix="survidx-") as folder:
             path = os.path.join(folder, "evidence.zip")
-            made, unknown = await run_in_threadpool(_export, request, body, path)
+            unwanted = threading.Event()  # when the viewer leaves, or the server stops
+            (leaving := asyncio.ensure_future(receive())).add_done_callback(lambda _: unwanted.set())
+            try:
+                made, unknown = await run_in_threadpool(_export, request, body, path, unwanted)
+            finally:
+                leaving.cancel()
             incomplete = sum(bool(exhibit.missing) for exhibit in made.exhibits + made.spans)
             headers = {"survidx-incomplete-clips": str(incomplete), "survidx-unknown-clips": str(unknown)}
             await FileResponse(path, 200, headers, "application/zip", filename="evidence.zip")(scope, receive, send)
 
 
-def _export(request: Request, body: dict[str, Any], path: str) -> tuple[survidx.Export, int]:
+def _export(request: Request, body: dict[str, Any], path: str, unwanted: threading.Event) -> tuple[survidx.Export, int]:
     """The export, and how many of its clips were left out, as the index has lost them since they were ticked."""
     case, note, camera, since, until = texts = [
         body.get(name, "") for name in ("case", "note", "camera", "since", "until")
@@ -113,12 +119,17 @@ def _export(request: Request, body: dict[str, Any], path: str) -> tuple[survidx.
         or is_span == ("clips" in body)
     ):
         raise UsageError('the request is not understood; send JSON with "clips", or with "camera", "since" and "until"')
+
+    def go_on(_: survidx.Progress) -> None:
+        if unwanted.is_set():
+            raise ClientDisconnect
+
     if is_span:
-        return survidx.export_span(
-            unspelled(request, [camera]), since, until, path, case=case, note=note, index=index
-        ), 0
+        names = unspelled(request, [camera])
+        return survidx.export_span(names, since, until, path, case=case, note=note, index=index, on_progress=go_on), 0
     ids, opened = set(as_ids(body["clips"])), open_index(index)
     known = sorted(clip_id for clip_id in ids if opened.rows_with_prefix(clip_id.strip().lower()))
     if ids and not known:
         raise SurvidxError("no clip with these ids is in the index; they may have been forgotten since")
-    return survidx.export(known, path, case=case, note=note, outline=outline, index=index), len(ids) - len(known)
+    made = survidx.export(known, path, case=case, note=note, outline=outline, index=index, on_progress=go_on)
+    return made, len(ids) - len(known)
