@@ -6,7 +6,7 @@ from datetime import datetime
 
 from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.common.reading import OpenIndex, open_index
-from survidx.jobs.common.source_footage import Footage, SourceFootage
+from survidx.jobs.common.source_footage import HeldFootage, SourceFootage
 from survidx.jobs.common.subject import moment_in_video
 from survidx.pipeline.scan.spans import BACK_TO_BACK_S, covered_s, merged, uncovered
 from survidx.records import PathLike
@@ -57,7 +57,7 @@ def moment_utc_s(opened: OpenIndex, at: Moment, cameras: Sequence[int]) -> float
 
 def view_of(
     opened: OpenIndex, source: SourceFootage, camera: int, from_utc_s: float, to_utc_s: float
-) -> tuple[CameraSpan, Footage]:
+) -> tuple[CameraSpan, HeldFootage]:
     """One camera's span of time, as it is told and as it lies on the disks."""
     name, zone, footage = (
         opened.about.cameras[camera],

@@ -5,7 +5,7 @@ import os
 from survidx.errors import SurvidxError
 from survidx.jobs.cameras import MOMENT_S, moment_utc_s
 from survidx.jobs.common.reading import open_index, reads_segments
-from survidx.jobs.common.source_footage import Footage, SourceFootage
+from survidx.jobs.common.source_footage import HeldFootage, SourceFootage
 from survidx.media.excerpt import write_playable
 from survidx.records import PathLike
 from survidx.render.outline import outline
@@ -52,7 +52,7 @@ def missing_from(clip_id: str, *, index: PathLike | None = None) -> tuple[str, .
     return SourceFootage(opened).around(row, 0).lost if opened.clips["time_source"][row] else ()
 
 
-def footage_at(camera: str, at: Moment, *, index: PathLike | None = None) -> Footage:
+def footage_at(camera: str, at: Moment, *, index: PathLike | None = None) -> HeldFootage:
     """What the camera has of the `MOMENT_S` from `at`. Raises `SurvidxError` if it has nothing."""
     opened = open_index(index)
     number = camera_number(opened, camera)
@@ -62,11 +62,11 @@ def footage_at(camera: str, at: Moment, *, index: PathLike | None = None) -> Foo
     return footage
 
 
-def playable_footage(footage: Footage, out_path: PathLike) -> None:
+def playable_footage(footage: HeldFootage, out_path: PathLike) -> None:
     write_playable(footage.parts, os.fspath(out_path), max_height=MAX_HEIGHT_PX)
 
 
-def _require_parts(footage: Footage, camera: str) -> None:
+def _require_parts(footage: HeldFootage, camera: str) -> None:
     if not footage.parts:
         raise SurvidxError(
             next(iter(footage.lost), f"{camera}: no footage of that time; `survidx status` shows the gaps")

@@ -4,6 +4,7 @@ import errno
 import math
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import chain
 
 import av
 from av.video.codeccontext import VideoCodecContext
@@ -151,7 +152,7 @@ def _decode(
         codec.flags |= av.codec.context.Flags.output_corrupt
     times = FrameTimes(probe.stamped_in_stored_order)
     keyframe_s = math.inf  # the first since the break; frames before it lack their references, which is no damage
-    for timed in _ending_in_a_break(packets):
+    for timed in chain(packets, [None]):
         if timed is not None:
             timed.packet.pts, timed.packet.dts = round(timed.time_s * TICKS_PER_S), None
             times.sent(timed.time_s)
@@ -179,8 +180,3 @@ def _decode(
         if timed is None:
             codec.flush_buffers()
             times, keyframe_s = FrameTimes(probe.stamped_in_stored_order), math.inf
-
-
-def _ending_in_a_break(packets: Iterable[Timed | None]) -> Iterator[Timed | None]:
-    yield from packets
-    yield None

@@ -14,7 +14,7 @@ from survidx.learning.arrays import renumber
 from survidx.records import Floats, Ints
 from survidx.search.taught import Pairs, Taught
 
-Rows = frozenset[int]
+RowSet = frozenset[int]
 
 
 def follow_lessons(rows: Ints, vectors: Floats, labels: Ints, inferred: Pairs, taught: Taught) -> Ints:
@@ -43,7 +43,7 @@ class _Groups:
         self.label_of: dict[int, int] = dict(zip(rows.tolist(), labels.tolist(), strict=True))
         self.new_label = count(len(rows)).__next__
         self._vector_of = dict(zip(rows.tolist(), vectors, strict=True))
-        self._chunklet_of: dict[int, Rows] = {}
+        self._chunklet_of: dict[int, RowSet] = {}
         self._apart: defaultdict[int, set[int]] = defaultdict(set)
         self._members: defaultdict[int, set[int]] = defaultdict(set)
         for row, label in self.label_of.items():
@@ -87,7 +87,7 @@ class _Groups:
         for label in ranked:
             self._join(frozenset(self._members[former]), label)
 
-    def _join(self, rows: Rows, label: int) -> None:
+    def _join(self, rows: RowSet, label: int) -> None:
         """Move the rows there, unless a cannot-link forbids it. One within a chunklet has been overruled."""
         for chunklet in self._chunklets(rows):
             others = self._chunklets({other for row in chunklet for other in self._apart[row]} - chunklet)
@@ -95,7 +95,7 @@ class _Groups:
                 return
         self.move(rows, label)
 
-    def _chunklets(self, rows: Iterable[int]) -> list[Rows]:
+    def _chunklets(self, rows: Iterable[int]) -> list[RowSet]:
         return list(dict.fromkeys(self._chunklet_of.get(row) or frozenset([row]) for row in sorted(rows)))
 
     def _shown(self, rows: Iterable[int]) -> list[int]:

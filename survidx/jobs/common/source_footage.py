@@ -21,7 +21,7 @@ NEXT_WITHIN_S = 60.0  # of a file's end, by their names, begins any file that ca
 
 
 @dataclass(frozen=True)
-class Footage:
+class HeldFootage:
     """What the disks still hold of a clip or a span. Times are seconds from its start."""
 
     parts: tuple[Part, ...]
@@ -44,12 +44,12 @@ class SourceFootage:
         self._probe = cache(probe_again)
         self._next = np.asarray(opened.arrays["next_recording"][:])
 
-    def around(self, row: int, margin_s: float, longest_s: float = np.inf) -> Footage:
+    def around(self, row: int, margin_s: float, longest_s: float = np.inf) -> HeldFootage:
         """The clip, or its first `longest_s`, with a margin on each side. No parts if all of the clip is gone."""
         length_s = min(float(self._opened.clips["duration_s"][row]), longest_s)
         return self._held(self._files(row, -margin_s, length_s + margin_s), length_s, margin_s)
 
-    def during(self, camera: int, from_utc_s: float, to_utc_s: float) -> Footage:
+    def during(self, camera: int, from_utc_s: float, to_utc_s: float) -> HeldFootage:
         """What a camera has of that time."""
         numbers = self._overlapping(camera, from_utc_s, to_utc_s)
         begins_s = (self._opened.placements["from_utc_s"][numbers] - from_utc_s).tolist()
@@ -71,7 +71,7 @@ class SourceFootage:
         numbers = np.flatnonzero(overlaps & (files["camera"] == camera))
         return numbers[np.argsort(files["from_utc_s"][numbers], kind="stable")]
 
-    def _held(self, files: Iterable[tuple[Recording, float]], length_s: float, margin_s: float) -> Footage:
+    def _held(self, files: Iterable[tuple[Recording, float]], length_s: float, margin_s: float) -> HeldFootage:
         """What these files, each with the time of its first frame, still hold from 0 to `length_s` and the margins."""
         parts, lost, shows_any, reached_s = [], [], False, -np.inf
         for recording, named_s in files:
@@ -93,7 +93,7 @@ class SourceFootage:
             if is_own and now.duration_s < min(file_s, length_s - begins_s) - SHORTEST_PART_S:
                 lost.append(f"{recording.path}: it has been cut short since it was indexed")
             reached_s = max(reached_s, begins_s + held_s)
-        return Footage(tuple(parts) if shows_any else (), tuple(lost))
+        return HeldFootage(tuple(parts) if shows_any else (), tuple(lost))
 
     def _files(self, row: int, from_s: float, to_s: float) -> list[tuple[Recording, float]]:
         """The back-to-back files of that span, each with the time of its first frame."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from survidx.errors import SurvidxError, UnreadableFileError
 from survidx.jobs.common.reading import OpenIndex
-from survidx.jobs.common.source_footage import Footage, SourceFootage
+from survidx.jobs.common.source_footage import HeldFootage, SourceFootage
 from survidx.media.excerpt import copy_streams, write_playable
 from survidx.records import Image
 from survidx.render.outline import outline
@@ -40,14 +40,14 @@ class _Files:
 
 
 def clip_entry(
-    opened: OpenIndex, source: SourceFootage, row: int, clip: Clip, outlined: bool, folder: Path, label: str
+    opened: OpenIndex, source: SourceFootage, row: int, clip: Clip, outlined: bool, folder: Path, prefix: str
 ) -> Entry:
     """Write a clip's files into `folder`. Its stored crops stand in for missing footage."""
-    stem = f"{_stem(label, clip.camera, clip.start, is_guessed(clip))}_{clip.id}"
-    footage = source.around(row, MARGIN_S) if clip.start else Footage((), ())
+    stem = f"{_stem(prefix, clip.camera, clip.start, is_guessed(clip))}_{clip.id}"
+    footage = source.around(row, MARGIN_S) if clip.start else HeldFootage((), ())
     boxes = opened.boxes(row) if outlined and footage.parts else None
-    files, watcher = _cut(footage, clip.duration_s, boxes, folder / stem)
-    if footage.parts and not files.missing and (holes := watcher.holes(0, clip.duration_s)):
+    files, frames = _cut(footage, clip.duration_s, boxes, folder / stem)
+    if footage.parts and not files.missing and (holes := frames.holes(0, clip.duration_s)):
         unseen = length(sum(to_s - from_s for from_s, to_s in holes))
         files = replace(files, missing=(f"{clip.video}: {unseen} of this clip is gone or cannot be decoded",))
     crops = []
@@ -56,50 +56,52 @@ def clip_entry(
         for number, jpeg in enumerate(opened.crops_jpeg(row), 1):
             crops.append(f"crops/{stem}-{number:02}.jpg")
             (folder / crops[-1]).write_bytes(jpeg)
-    return Entry(Exhibit(clip=clip, crops=tuple(crops), **vars(files)), watcher.still_jpeg(), opened.crops_jpeg(row))
+    return Entry(Exhibit(clip=clip, crops=tuple(crops), **vars(files)), frames.still_jpeg(), opened.crops_jpeg(row))
 
 
-def span_entry(view: CameraSpan, footage: Footage, folder: Path, label: str) -> Entry:
+def span_entry(view: CameraSpan, footage: HeldFootage, folder: Path, prefix: str) -> Entry:
     """Write the files of a span of one camera's time into `folder`. Each gap is told in `missing`."""
     start_s = view.start.timestamp()
     begins_s = start_s + (footage.parts[0].at_s if footage.parts else 0)
-    stem = _stem(label, view.camera, datetime.fromtimestamp(begins_s, view.start.tzinfo), view.time_is_guessed)
-    files, watcher = _cut(footage, view.end.timestamp() - start_s, None, folder / stem)
+    stem = _stem(prefix, view.camera, datetime.fromtimestamp(begins_s, view.start.tzinfo), view.time_is_guessed)
+    files, frames = _cut(footage, view.end.timestamp() - start_s, None, folder / stem)
     missing = [f"{view.camera}: there is no footage from {period(*gap)}" for gap in view.gaps]
     for part in footage.parts:
-        for hole in watcher.holes(part.at_s, part.at_s + part.to_s - part.from_s):
+        for hole in frames.holes(part.at_s, part.at_s + part.to_s - part.from_s):
             told = period(*(datetime.fromtimestamp(start_s + time_s, view.start.tzinfo) for time_s in hole))
             missing.append(f"{part.path}: it has no picture from {told}, as it pauses or is damaged")
     files = replace(files, missing=(*missing, *files.missing))
-    return Entry(SpanExhibit(view=view, **vars(files)), watcher.still_jpeg(), ())
+    return Entry(SpanExhibit(view=view, **vars(files)), frames.still_jpeg(), ())
 
 
-def _cut(footage: Footage, length_s: float, boxes: NDArray[np.float64] | None, stem: Path) -> tuple[_Files, "_Watcher"]:
+def _cut(
+    footage: HeldFootage, length_s: float, boxes: NDArray[np.float64] | None, stem: Path
+) -> tuple[_Files, "_Frames"]:
     """Write the excerpt and the originals."""
-    watcher, files = _Watcher(footage, length_s, boxes), _Files(missing=footage.lost)
+    frames, files = _Frames(footage, length_s, boxes), _Files(missing=footage.lost)
     if not footage.parts:
-        return files, watcher
+        return files, frames
     try:
-        write_playable(footage.parts, f"{stem}.mp4", max_height=MAX_HEIGHT_PX, draw=watcher)
+        write_playable(footage.parts, f"{stem}.mp4", max_height=MAX_HEIGHT_PX, draw=frames)
         files = replace(files, excerpt=f"{stem.name}.mp4", excerpt_lead_s=round(-footage.parts[0].at_s, 3) + 0.0)
     except UnreadableFileError as error:
         files = replace(files, missing=(*files.missing, str(error)))
     except SurvidxError:
-        if watcher.times_s:  # the footage is sound, and the disk that we write to is not
+        if frames.times_s:  # the footage is sound, and the disk that we write to is not
             raise
     originals = tuple(f"originals/{Path(path).name}" for path in _copy(footage, stem.parent / "originals" / stem.name))
     sources = tuple(part.path for part in footage.parts if files.excerpt or originals)
-    return replace(files, originals=originals, sources=sources), watcher
+    return replace(files, originals=originals, sources=sources), frames
 
 
-def _stem(label: str, camera: str, start: datetime | None, time_is_guessed: bool) -> str:
+def _stem(prefix: str, camera: str, start: datetime | None, time_is_guessed: bool) -> str:
     """The stem of an exhibit's file names. Of the camera only ASCII letters and digits are kept, safe on any disk."""
     plain = unicodedata.normalize("NFKD", camera).encode("ascii", "ignore").decode()
     time = f"{'about-' * time_is_guessed}{start:%Y-%m-%d_%H-%M-%S}" if start else ""
-    return "_".join(filter(None, (label, time, "-".join(re.findall("[A-Za-z0-9]+", plain))[:30])))
+    return "_".join(filter(None, (prefix, time, "-".join(re.findall("[A-Za-z0-9]+", plain))[:30])))
 
 
-def _copy(footage: Footage, stem: Path) -> list[str]:
+def _copy(footage: HeldFootage, stem: Path) -> list[str]:
     first, last = footage.parts[0], footage.parts[-1]
     from_s, to_s = first.at_s, last.at_s + last.to_s - last.from_s
     count = math.ceil((to_s - from_s) / LONGEST_COPY_S)
@@ -112,10 +114,10 @@ def _copy(footage: Footage, stem: Path) -> list[str]:
     ]
 
 
-class _Watcher:
+class _Frames:
     """Outlines the `boxes` in each frame, notes which frames there were, and keeps the one nearest the middle."""
 
-    def __init__(self, footage: Footage, length_s: float, boxes: NDArray[np.float64] | None) -> None:
+    def __init__(self, footage: HeldFootage, length_s: float, boxes: NDArray[np.float64] | None) -> None:
         self._parts, self._middle_s, self._boxes = footage.parts, length_s / 2, boxes
         self.times_s: list[float] = []
         self._still: Image
