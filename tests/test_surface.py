@@ -16,6 +16,7 @@ import survidx
 from survidx import learning
 from survidx.cli import make_app
 from survidx.jobs.preview import Preview
+from survidx.jobs.query import OLD_MODEL
 from survidx.jobs.schedule import Schedule
 from survidx.records import Kind, Label, Method, PeopleMethod, TimeSource
 from survidx.store.index import FaultKind
@@ -140,9 +141,11 @@ def test_an_index_of_format_1_opens_whole_answers_and_goes_on(format_1):
     assert all(clip.boxes and survidx.crops(clip.id, index=format_1) for clip in clips)
     assert visits() == ["car-park 14:10+0100", "entrance 14:11+0100", "shop 14:12+0100"]
     (lesson,) = survidx.lessons(index=format_1)
+    assert OLD_MODEL in survidx.query(RED_JACKET, index=format_1).notes
 
     # Its footage is gone, so a new model can only come from the stored crops.
     (format_1 / "index.h5").unlink()
     survidx.check(repair=True, index=format_1)
     assert (ids(format_1), survidx.lessons(index=format_1)) == ([clip.id for clip in clips], [lesson])
     assert len(visits()) == 3
+    assert OLD_MODEL not in survidx.query(RED_JACKET, index=format_1).notes

@@ -18,6 +18,7 @@ from survidx.vision.crops import has_colour
 
 MAX_EXAMPLES = 100
 UNSEEN_SHARE = 0.05  # of the asked time; more than this without footage is worth a note
+OLD_MODEL = "release 1.0.0 made this index, so right matches may score too low until the next `survidx reindex`"
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ def query(
         notes += [subject.note] if subject.note else []
         camera = subject.camera if len(sources) == 1 else camera
     notes += opened.lesson_notes()
+    notes += [OLD_MODEL] * (opened.model.first is opened.model.whitened)
     ranking = opened.rank(pictures, rows, camera, mask, method, top=top)
     log.debug("ranked by %s from %d pictures and %d clips", method, len(pictures), len(rows))
     in_colour = (bool(pictures) and has_colour(pictures)) or any(opened.clips["has_colour"][row] for row in rows)

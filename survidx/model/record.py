@@ -50,12 +50,12 @@ class Model:
         cls, arrays: Mapping[str, Rows], describer_id: str, find_describer: Callable[[str], Describer] = describer_named
     ) -> Self:
         """The inverse of `to_arrays`. Format 1 has no first metric and no calibration, so others stand in."""
-        is_whole = "first_packed" in arrays
+        is_whole, whitened = "first_packed" in arrays, Space.from_arrays(arrays, "whitened_")
         return cls(
             describer_id,
             Space.from_arrays(arrays, "rca_"),
-            Space.from_arrays(arrays, "first_" if is_whole else "whitened_"),
-            Space.from_arrays(arrays, "whitened_"),
+            Space.from_arrays(arrays, "first_") if is_whole else whitened,  # the final one would flatter strangers
+            whitened,
             Calibration(*arrays["calibration"][:].tolist()) if is_whole else Calibration(),
             Dendrogram.from_arrays(arrays, "dendrogram_"),
             **{name: arrays[name] for name in _PLAIN_ARRAYS},
