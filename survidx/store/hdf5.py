@@ -186,6 +186,7 @@ class StoredFile(Mapping[str, StoredArray]):
     def __init__(self, group: h5py.Group, file: h5py.File, path: Path) -> None:
         self._group, self._file, self.path = group, file, path
         self._opened: dict[str, StoredArray] = {}
+        self._groups: dict[str, StoredFile] = {}
 
     @classmethod
     def open(cls, path: Path, never_changes: bool = False) -> "StoredFile":
@@ -220,8 +221,10 @@ class StoredFile(Mapping[str, StoredArray]):
         return sum(1 for _ in self)
 
     def group(self, name: str) -> "StoredFile":
-        with _reading(self.path):
-            return StoredFile(self._group[name], self._file, self.path)
+        if name not in self._groups:
+            with _reading(self.path):
+                self._groups[name] = StoredFile(self._group[name], self._file, self.path)
+        return self._groups[name]
 
     def json(self, name: str) -> Any:
         """The value that `pack_json` stored under this name."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -171,7 +171,9 @@ def _open_recent(folder: IndexFolder) -> StoredFile | None:
 class Index:
     """One published index. It stays as it is while a writer publishes the next."""
 
-    def __init__(self, folder: IndexFolder, only: Path | None = None) -> None:
+    def __init__(
+        self, folder: IndexFolder, only: Path | None = None, open_base: Callable[[Path], StoredFile] = StoredFile.open
+    ) -> None:
         """Open index.h5 with recent.h5, or `only` one file like index.h5."""
         if not folder.require().has_published():
             raise SurvidxError(
@@ -179,7 +181,7 @@ class Index:
             )
         self.folder = folder
         recent = None if only else _open_recent(folder)  # first, or a newer index.h5 could slip in between
-        self.base = StoredFile.open(only or folder.index_file)
+        self.base = open_base(only or folder.index_file)
         self.joined = Joined(self.base, recent) if recent is not None and belongs_to(recent, self.base) else None
         self.arrays: Mapping[str, Rows] = self.base if self.joined is None else self.joined
         self.about = _about_from_json((self.base if self.joined is None else self.joined.recent).json("about_json"))

@@ -16,6 +16,7 @@ from survidx.results import Clip
 from survidx.search.taught import Taught, row_in
 from survidx.store.feedback import Feedback
 from survidx.store.folder import IndexFolder
+from survidx.store.hdf5 import StoredFile
 from survidx.store.index import COVERAGE_STATES, TIME_SOURCES, CoverageState, Index
 
 if TYPE_CHECKING:
@@ -204,7 +205,13 @@ def version_of(path: Path) -> str:
 @lru_cache(maxsize=1)
 def _opened(folder: IndexFolder, _edition: str) -> OpenIndex:
     log.debug("opening %s", folder.index_file)
-    return OpenIndex(folder)
+    return OpenIndex(folder, open_base=lambda path: _opened_base(path, version_of(path)))
+
+
+@lru_cache(maxsize=1)
+def _opened_base(path: Path, _version: str) -> StoredFile:
+    """What has been read of index.h5 outlasts the rounds of `watch`."""
+    return StoredFile.open(path)
 
 
 def reads_segments(job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -216,6 +223,7 @@ def reads_segments(job: Callable[Arguments, Result]) -> Callable[Arguments, Resu
             return job(*args, **kwargs)
         except DamagedIndexError:
             _opened.cache_clear()
+            _opened_base.cache_clear()
             return job(*args, **kwargs)
 
     return again_if_overtaken
