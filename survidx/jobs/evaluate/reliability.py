@@ -22,7 +22,7 @@ class Judged(NamedTuple):
 
 def reliability(answers: Sequence[Judged]) -> Reliability:
     """Pool the answers' matches, and sort them into bins by score."""
-    scores = np.concatenate([answer.ranking.scores for answer in answers]).astype(np.float64)
+    scores = np.concatenate([answer.ranking.scores for answer in answers]).astype(np.float64).round(4)  # as shown
     is_likely = np.concatenate([answer.ranking.likely for answer in answers])
     is_right = np.concatenate([answer.is_right for answer in answers])
     right_count = max(sum(answer.right_count for answer in answers), 1)
