@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 import h5py
 import numpy as np
@@ -27,7 +27,7 @@ _READ_AHEAD_BYTES = 16 * CHUNK_BYTES
 
 Arrays = Mapping[str, NDArray[Any]]
 
-_read_through_python: "WeakSet[h5py.File]" = WeakSet()
+_read_through_python = WeakValueDictionary[int, h5py.File]()  # by id, since a damaged file has no hash
 
 
 def to_hdf5(arrays: Arrays, user_block_bytes: int = 0) -> memoryview:
@@ -122,7 +122,8 @@ def _opened(path: Path, never_changes: bool) -> h5py.File:
             source = io.BufferedReader(_Reopened(path), _READ_AHEAD_BYTES)
         else:
             source = io.BytesIO(system.patiently(path.read_bytes))
-        _read_through_python.add(file := h5py.File(source, "r", **cache))
+        file = h5py.File(source, "r", **cache)
+        _read_through_python[id(file)] = file
         return file
     try:
         return h5py.File(path, "r", **cache)  # as the caller's own h5py would: a process cannot lock in two ways
@@ -135,7 +136,7 @@ def _opened(path: Path, never_changes: bool) -> h5py.File:
 @atexit.register
 def _close_before_python_ends() -> None:
     """HDF5 would close these afterwards, and crash in calling Python."""
-    for file in list(_read_through_python):
+    for file in list(_read_through_python.values()):
         file.close()
 
 
