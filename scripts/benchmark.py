@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument("--busy", type=Path, help="1080p footage with people always in view; default: rendered")
     parser.add_argument("--quiet", type=Path, help="1080p footage that is nearly always empty; default: rendered")
     parser.add_argument("--dvr-scan", action="store_true", help="install DVR-Scan apart, and time it too")
+    parser.add_argument("--neural", action="store_true", help="time one `ingest --neural` too")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of clips and files")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):

@@ -56,6 +56,9 @@ def ingest(scratch: Path, options: Namespace) -> Iterator[str]:
             f"{size_bytes(scratch / f'{name}0/segments') / max(status.clips, 1):,.0f} bytes of segments each"
         )
         yield f"{name}, --thorough: {survidx_cost(scratch / name, 'ingest', video, '--thorough').wall_s / bare_s:.2f} x"
+        if options.neural:
+            neural = survidx_cost(scratch / f"{name}-neural", "ingest", video, "--neural")
+            yield f"{name}, --neural: {neural.wall_s / bare_s:.2f} x; a worker's peak {neural.worker_peak_mb:.0f} MB"
         if options.dvr_scan:
             theirs = cost(scratch / "dvr/bin/dvr-scan", "--input", video, "--scan-only", "--quiet")
             yield f"{name}, DVR-Scan: {theirs.wall_s / bare_s:.2f} x"
