@@ -35,6 +35,7 @@ class Match(Clip):
     score: float  # the chance that it is the same person; for words, how well they fit
     likely: bool  # to be the same person
     possible: bool = False  # not likely, but among the few that are worth a look
+    taught: bool = False  # a lesson says that it is the same person, and the score of 1 rests on that alone
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 import survidx
 from survidx.cli import options
-from survidx.cli.output import print_alerts, print_json, say, warn
+from survidx.cli.output import print_alerts, print_json, say, warn, warn_of_unseen_footage
 from survidx.errors import SurvidxError
 
 alerts = typer.Typer()
@@ -44,6 +44,7 @@ def show(
         warn("there are older alerts; a larger --last lists them", "note")
     for warning in alerting_warnings(IndexFolder.at(index)):
         warn(warning)
+    warn_of_unseen_footage(index)
 
 
 @alerts.command()
@@ -100,7 +101,9 @@ def test(index: options.Index = None, as_json: options.Json = False, verbose: op
         for target, cause in causes.items():
             say(f"{target}: {f'not sent, as {cause}' if cause else 'sent'}")
     if failed := [target for target, cause in causes.items() if cause]:
-        raise SurvidxError(f"{', '.join(failed)}: the test failed; check the address in the settings, and the service")
+        raise SurvidxError(
+            f"{', '.join(failed)}: the test failed; mend the cause above, or the address in the settings"
+        )
 
 
 def _answer(number: int, verdict: Literal["same", "not"] | None, index: str | None, as_json: bool) -> None:

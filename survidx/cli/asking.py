@@ -69,7 +69,8 @@ def _clip_at(at: str, camera: str | None, video: str | None, person: int | None,
         )
     if person is None and len(found) > 1:
         choices = [survidx.Choice(number=number, clip=clip) for number, clip in enumerate(found, 1)]
-        raise survidx.SeveralPeopleError(f"--at {at}: {len(found)} clips are from about then", choices)
+        anywhere = "" if camera or video else ", under any camera unless --from-camera names one"
+        raise survidx.SeveralPeopleError(f"--at {at}: {len(found)} clips are from about then{anywhere}", choices)
     clip = found[0] if person is None else _numbered(found, person)
     told = ", ".join(filter(None, (clip.camera, clock_time(clip.start), what_it_shows(clip))))
     warn(f"searching with --clip {clip.id} ({told})", "note")

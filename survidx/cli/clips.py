@@ -6,7 +6,6 @@ import survidx
 from survidx.cli import options
 from survidx.cli.output import CLIP_COLUMNS, clip_cells, explain_guesses, print_json, print_table, say, warn
 from survidx.errors import UsageError
-from survidx.search.filters import STAY_NOTE
 
 
 @options.with_groups
@@ -25,6 +24,9 @@ def clips(
     Example:
       survidx clips --camera porch --since '2026-03-02 14:00' --until '2026-03-02 15:00'
     """
+    from survidx.jobs.common.reading import open_index
+    from survidx.jobs.query import not_looked_at
+
     if boxes and not as_json:
         raise UsageError("--boxes are too many for a table; add --json")
     found = survidx.clips(where=filters.where, boxes=boxes, index=index)
@@ -41,5 +43,5 @@ def clips(
         explain_guesses(found)
     else:
         say("No clips. `survidx status` shows which footage was looked at.")
-    if filters.min_stay is not None:
-        warn(STAY_NOTE, "note")
+    for note in not_looked_at(open_index(index), filters.where):
+        warn(note, "note")

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 import survidx
 from survidx.cli import asking, options
-from survidx.cli.output import print_json, print_table, say, warn
+from survidx.cli.output import print_json, print_table, say, warn, warn_of_unseen_footage
 from survidx.render.text import clock_time, counted, length
 
 lookout = typer.Typer()
@@ -79,8 +79,10 @@ def add(
     if as_json:
         print_json({"lookouts": [added]})
     else:
-        say(f"Looking out for {added.name} in what is indexed from now on. `survidx alerts` lists what it finds.")
+        only = f" (only {_filters(added.where)})" * bool(_filters(added.where))
+        say(f"Looking out for {added.name}{only} in what is indexed from now on. `survidx alerts` lists what it finds.")
     _warn([added])
+    warn_of_unseen_footage(index)
 
 
 @lookout.command()

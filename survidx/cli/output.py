@@ -76,6 +76,16 @@ def print_alerts(alerts: Sequence["Alert"]) -> None:
     print_table(("alert", "lookout", "score", "said", *CLIP_COLUMNS), rows)
 
 
+def warn_of_unseen_footage(index: str | None) -> None:
+    """Tell whoever waits for alerts why there may be none."""
+    from survidx.jobs.common.watcher import ended_sources, watcher_of, watcher_warnings
+    from survidx.store.folder import IndexFolder
+
+    folder = IndexFolder.at(index)
+    for warning in (*watcher_warnings(watcher_of(folder)), *ended_sources(folder)):
+        warn(warning)
+
+
 def explain_guesses(clips: Sequence["Clip"]) -> None:
     if any(is_guessed(clip) for clip in clips):
         warn("a time marked ~ is a guess from its file's date", "note")

@@ -105,7 +105,7 @@ def _print_matches(matches: "Sequence[survidx.Match]") -> None:
     for rank, match in enumerate(matches, 1):
         if rank > 1 and match.possible != matches[rank - 2].possible:
             rows.append([""] * len(header))
-        verdict = "yes" if match.likely else "possible" if match.possible else ""
+        verdict = "taught" if match.taught else "yes" if match.likely else "possible" if match.possible else ""
         rows.append((rank, f"{match.score:.2f}", verdict, *clip_cells(match)))
     print_table(header, rows)
 

@@ -26,6 +26,7 @@ def schedule(
       survidx schedule --watch
     """
     from survidx.jobs import schedule as job
+    from survidx.jobs.common.watcher import ended_sources
     from survidx.store.folder import IndexFolder
 
     if (only_print or watch or at is not None) + show + remove > 1:
@@ -42,6 +43,8 @@ def schedule(
         return
     set_up = job.plan_schedule if only_print else job.install_schedule
     found = job.show_schedule(folder) if show else set_up(folder, at or "03:00", watch)
+    for warning in ended_sources(IndexFolder(folder)) if found else ():
+        warn(warning)
     if as_json:
         print_json({"schedule": found})
     elif found is None:

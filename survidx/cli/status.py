@@ -79,8 +79,9 @@ def _print(found: "survidx.Status", everything: bool) -> None:
         gaps = Counter(span.state for span in camera.coverage)["gap"]
         covered = f", {length(camera.indexed_s)} indexed, {counted(gaps, 'gap')}" if camera.coverage else ""
         guessed = f", {camera.guessed_times:,} timed only by their file's date" if camera.guessed_times else ""
+        zone = f"; times in {camera.coverage[-1].end:%Z}" if camera.coverage else ""
         say()
-        say(f"{camera.name}: {counted(camera.clips, 'clip')}{guessed}{covered}")
+        say(f"{camera.name}: {counted(camera.clips, 'clip')}{guessed}{covered}{zone}")
         for span in latest(camera.coverage):
             took = length(span.end.timestamp() - span.start.timestamp())
             say(f"  {clock_time(span.start)} to {clock_time(span.end)}  {took:>8}  {span.state}")

@@ -50,6 +50,6 @@ def teach(
 
 
 def _cells(lesson: "survidx.Lesson") -> tuple[object, ...]:
-    groups = "  |  ".join(map(",".join, lesson.groups))
+    groups = "  |  ".join(map(",".join, lesson.groups)) or "(its clips are gone)"
     kind = "split" if lesson.is_split else "moved out" if lesson.moves_out else ""
     return lesson.number, clock_time(lesson.at), lesson.by, groups, kind

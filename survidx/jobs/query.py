@@ -74,7 +74,7 @@ def query(
     ranking = opened.rank(pictures, rows, camera, mask, method, top=top)
     log.debug("ranked by %s from %d pictures and %d clips", method, len(pictures), len(rows))
     in_colour = (bool(pictures) and has_colour(pictures)) or any(opened.clips["has_colour"][row] for row in rows)
-    return _answer(opened, ranking, notes, in_colour, where)
+    return _answer(opened, ranking, notes, in_colour, where, opened.taught().about(rows)[0])
 
 
 def _check_request(images: int, clips: int, wearing: str | None, box: Box | None, method: str, top: int) -> None:
@@ -92,20 +92,29 @@ def _check_request(images: int, clips: int, wearing: str | None, box: Box | None
         raise UsageError(f"--top {top}: ask for at least one match")
 
 
-def _answer(opened: OpenIndex, ranking: Ranking, notes: list[str], in_colour: bool, where: Filter | None) -> Answer:
-    verdicts = ranking.scores.tolist(), ranking.likely.tolist(), possible(ranking).tolist()
+def _answer(
+    opened: OpenIndex,
+    ranking: Ranking,
+    notes: list[str],
+    in_colour: bool,
+    where: Filter | None,
+    same: Sequence[int] = (),
+) -> Answer:
+    verdicts = ranking.scores, ranking.likely, possible(ranking), np.isin(ranking.rows, same)
+    clips = opened.clips_at(ranking.rows)
     matches = tuple(
-        Match(**vars(clip), score=round(score, 4), likely=is_likely, possible=is_possible)
-        for clip, score, is_likely, is_possible in zip(opened.clips_at(ranking.rows), *verdicts, strict=True)
+        Match(**vars(clip), score=round(score, 4), likely=is_likely, possible=is_possible, taught=is_taught)
+        for clip, score, is_likely, is_possible, is_taught in zip(clips, *(v.tolist() for v in verdicts), strict=True)
     )
     if not in_colour:
         notes.append("the query has no colour (night vision or grey), so colour cannot match it to clips by day")
     elif not all(match.has_colour for match in matches):
         notes.append("some matches were filmed without colour (night vision), so colour cannot match them by day")
-    return Answer(matches=matches, notes=(*notes, *_not_looked_at(opened, where)))
+    return Answer(matches=matches, notes=(*notes, *not_looked_at(opened, where)))
 
 
-def _not_looked_at(opened: OpenIndex, where: Filter | None) -> Iterator[str]:
+def not_looked_at(opened: OpenIndex, where: Filter | None) -> Iterator[str]:
+    """Notes on why a search with this filter may miss somebody."""
     if not opened.about.built_from:
         yield "some footage has not been looked at yet; `survidx status` shows which"
     if where is not None and where.min_stay is not None:

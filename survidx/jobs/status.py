@@ -11,7 +11,7 @@ import numpy as np
 from survidx.jobs.common.alerting import alerting_warnings
 from survidx.jobs.common.reading import open_index
 from survidx.jobs.common.unresolved import unresolved_notes
-from survidx.jobs.common.watcher import Watcher, watcher_of, watcher_warnings
+from survidx.jobs.common.watcher import Watcher, ended_sources, watcher_of, watcher_warnings
 from survidx.pipeline.scan.spans import merged
 from survidx.records import PathLike
 from survidx.search.filters import zone_of
@@ -75,6 +75,7 @@ def status(*, index: PathLike | None = None) -> Status:
         up_to_date_at=max(filter(None, (_up_to_date_at(looks), caught_up_at)), default=None),
         warnings=(
             *watcher_warnings(watcher),
+            *(ended_sources(folder) if watcher else ()),
             *_warnings(cameras, scans, opened is not None, caught_up_at),
             *alerting_warnings(folder),
         ),

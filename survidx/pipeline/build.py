@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from survidx.errors import ModelError
 from survidx.model.fit import fit
-from survidx.pipeline.areas import follow_cameras
 from survidx.pipeline.prune import sweep
 from survidx.pipeline.publish import (
     catalogue_clips,
@@ -16,6 +15,7 @@ from survidx.pipeline.publish import (
     learn_context,
     reusable_model,
 )
+from survidx.pipeline.renaming import move_areas, move_lookouts
 from survidx.pipeline.run import OnSegment, Run, usable
 from survidx.pipeline.scan.listing import scan
 from survidx.pipeline.workers.pool import Workers, local_workers
@@ -115,7 +115,9 @@ class Build(Run):
             ):
                 self._on_progress(Progress("Learning", 0, None))
                 model = fit(training_set)
-        follow_cameras(self.folder, self.placed)
+        move_areas(self.folder, self.placed)
+        if self.index is not None:
+            move_lookouts(self.index, self.placed)
         return index_contents(self.folder, edition, clips, model.to_arrays(), learn_context(clips, model).to_arrays())
 
     def accept_losses(self) -> None:

@@ -127,7 +127,7 @@ def span_of(
     else:
         start = read(since, False, end := read(until, True))
     if start and end and since != until and start.timestamp() >= end.timestamp():
-        raise UsageError(f"--since {since} is not before --until {until}; swap them")
+        raise UsageError(f"--since {since} is not before --until {until}; swap them, or widen the time")
     return start, end
 
 

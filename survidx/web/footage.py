@@ -19,7 +19,8 @@ from starlette.types import Receive, Scope, Send
 import survidx
 from survidx.errors import SurvidxError, UsageError
 from survidx.jobs.browse import overview, video_named
-from survidx.jobs.common.reading import open_index
+from survidx.jobs.common.reading import open_index, reads_segments
+from survidx.jobs.export import cover_of, export_chosen
 from survidx.jobs.play import footage_at, missing_from, playable, playable_footage
 from survidx.web.messages import as_ids, as_json, cameras_in, index_of, object_in_body, ranged, unspelled
 
@@ -106,16 +107,19 @@ class ExportRoute:
             await FileResponse(path, 200, headers, "application/zip", filename="evidence.zip")(scope, receive, send)
 
 
+@reads_segments
 def _export(request: Request, body: dict[str, Any], path: str, unwanted: threading.Event) -> tuple[survidx.Export, int]:
     """The export, and how many of its clips were left out, as the index has lost them since they were ticked."""
     case, note, camera, since, until = texts = [
         body.get(name, "") for name in ("case", "note", "camera", "since", "until")
     ]
-    outline, index = body.get("outline", True), index_of(request)
+    outline, scores, index = body.get("outline", True), body.get("unconfirmed", {}), index_of(request)
     is_span = bool(camera and since and until)
     if (
         not all(isinstance(text, str) for text in texts)
         or not isinstance(outline, bool)
+        or not isinstance(scores, dict)
+        or not all(isinstance(score, int | float) and 0 <= score <= 1 for score in scores.values())
         or is_span == ("clips" in body)
     ):
         raise UsageError('the request is not understood; send JSON with "clips", or with "camera", "since" and "until"')
@@ -131,5 +135,5 @@ def _export(request: Request, body: dict[str, Any], path: str, unwanted: threadi
     known = sorted(clip_id for clip_id in ids if opened.rows_with_prefix(clip_id.strip().lower()))
     if ids and not known:
         raise SurvidxError("no clip with these ids is in the index; they may have been forgotten since")
-    made = survidx.export(known, path, case=case, note=note, outline=outline, index=index, on_progress=go_on)
+    made = export_chosen(opened, known, scores, path, cover_of(case, note, outline), False, go_on)
     return made, len(ids) - len(known)

@@ -79,7 +79,7 @@ def test_a_failure_is_shown_and_retried_for_that_target_alone_and_no_secret_gets
 
     sent, test = server.got
     assert (sent["title"], test["title"]) == ("survidx: b Tom Jerry b", "survidx: test")
-    assert sent["message"] == f"{NAME}\nAlert 1: car-park, 2026-03-02 14:32:31, clip {ids(index)[-1]}."
+    assert sent["message"] == f"{NAME}\nAlert 1: car-park, 2026-03-02 14:32:31."
     assert b64decode(sent["attachments"][0]["base64"]) == survidx.crops(ids(index)[-1], index=index)[0]
 
     tries = []

@@ -222,3 +222,14 @@ def test_a_bad_request_is_refused_in_one_line(own, words, cause):
     done = run("lookout", *words, "--index", own, status=None)
     assert (bool(done.returncode), done.stderr.count("\n"), cause in done.stderr) == (True, 1, True)
     assert len(survidx.lookouts(index=own)) == 5
+
+
+def test_a_lookout_follows_its_camera_to_a_new_name(door, index):
+    (index / "survidx.toml").write_text('[cameras.door]\nname = "Porch"\n')
+    record_walk(door / "2026-01-05-02-00-00.mp4", 1)
+    assert [alert.match.camera for alert in survidx.reindex(index=index).alerts] == ["Porch"]
+
+
+def test_whoever_waits_for_alerts_is_told_of_a_source_that_has_ended(door, index):
+    IndexFolder.at(index).write_sources([survidx.Source(str(door), until="2026-01-06T00:00:00+00:00")], neural=False)
+    assert f"{door}: footage after its --until 2026-01-06 00:00 is left out" in run("alerts", "--index", index).stderr

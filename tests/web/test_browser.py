@@ -101,6 +101,7 @@ def test_from_a_screenshot_to_evidence(page, serve, own_samples):
         (table,) = (archive.read(name) for name in archive.namelist() if name.endswith(".csv"))
     rows = list(csv.reader(io.StringIO(table.decode("utf-8-sig"))))[1:]
     assert [clip_id for row in rows for clip_id in row if clip_id in red] == [red[1], red[4]]
+    assert ["yes" in row for row in rows] == [False, True]  # the first was picked, and the second is only likely
     assert all(url.removeprefix("blob:").startswith(server.origin) for url in requests if not url.startswith("data:"))
 
 

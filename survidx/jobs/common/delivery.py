@@ -130,7 +130,7 @@ def _message(folder: IndexFolder, lookout: KeptLookout, alerts: Sequence[KeptAle
 def _line(lookout: KeptLookout, alert: KeptAlert) -> str:
     match = alert.match
     score = f"score {match.score:.2f}" if lookout.is_of_person or lookout.wearing else ""
-    told = match.camera, start_time(match) if match.start else "", what_it_shows(match), score, f"clip {match.id}"
+    told = match.camera, start_time(match) if match.start else "", what_it_shows(match), score
     return f"Alert {alert.number}: {', '.join(filter(None, told))}."
 
 

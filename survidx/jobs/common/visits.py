@@ -95,7 +95,7 @@ class Visits:
         near = [a for a in self.alerts.values() if any(_may_meet(seen, clip) for clip in (a.seen, *a.others))]
         for alert in near:
             if self._row(alert.seen) == row:
-                self.alerts[alert.number] = replace(alert, seen=seen, match=match)
+                self.alerts[alert.number] = replace(alert, seen=seen, match=replace(match, score=alert.match.score))
                 return True
         holding = (alert for alert in near if row in map(self._row, alert.others))
         going_on = (alert for alert in reversed(near) if alert.verdict != "not" and self._goes_on(alert, row, seen))

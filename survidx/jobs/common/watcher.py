@@ -66,5 +66,15 @@ def watcher_warnings(watcher: Watcher | None) -> Iterator[str]:
         yield f"the watcher {'reports' if watcher.state == 'watching' else 'last reported'}: {watcher.trouble}"
 
 
+def ended_sources(folder: IndexFolder) -> Iterator[str]:
+    """A line for each source from which nothing new will be taken in."""
+    for source in folder.read_sources():
+        if source.until and (until := datetime.fromisoformat(source.until)).timestamp() < time.time():
+            yield (
+                f"{source.path}: footage after its --until {until:%Y-%m-%d %H:%M} is left out; "
+                "to take in new footage, ingest it again without that"
+            )
+
+
 def _local(utc_s: float) -> datetime:
     return datetime.fromtimestamp(int(utc_s), UTC).astimezone()

@@ -79,6 +79,7 @@ class Writer:
         self.missing = tuple(fault.path for fault in faults if fault.kind == "missing")
         lost = [f for f in faults if f.kind not in ("passed-over", "unsure") and is_reported(f, f not in known)]
         old_ids = set(before.clips["id"][:].tolist()) if before is not None else set()
+        is_set_anew = before is None or before.about.made_with != index.about.made_with
         self.summary = Summary(
             index=str(self.folder.path),
             outcome="unchanged" if index is before else "published",
@@ -94,6 +95,7 @@ class Writer:
                 *(unresolved_notes(index) if build.extracted_s else ()),
                 *renaming_notes(build.placed.values(), before.about.cameras if before is not None else ()),
                 *self._idle_settings(build),
+                *(self._overruled_zone(build) if is_set_anew else ()),
                 *_idle_ranges(build),
                 *(_other_options(build, before) if before is not None else ()),
                 *([str(build.detector)] if isinstance(build.detector, ModelError) else []),
@@ -105,6 +107,14 @@ class Writer:
     def with_alerts(self, summary: Summary) -> Summary:
         """Raise the lookouts' alerts, and add them to the summary."""
         return replace(summary, alerts=tuple(raise_alerts(self.folder)))
+
+    def _overruled_zone(self, build: Build) -> Iterator[str]:
+        for source in build.sources:
+            if source.timezone and self.settings.timezone not in (None, source.timezone):
+                yield (
+                    f"{source.path}: its --timezone {source.timezone} counts, and not the settings' "
+                    f"{self.settings.timezone}; to change it, ingest it again with another"
+                )
 
     def _idle_settings(self, build: Build) -> Iterator[str]:
         """Notes on cameras that the settings name and no footage has. Not errors, as footage may be still to come."""

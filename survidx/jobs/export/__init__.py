@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -20,7 +20,7 @@ from survidx.jobs.export.exhibits import clip_entry, span_entry
 from survidx.jobs.query import query
 from survidx.records import Box, Method, OnProgress, PathLike, Progress
 from survidx.render.report import Asked, Cover, Entry, report_html, table_csv
-from survidx.results import Clip, Exhibit, SpanExhibit
+from survidx.results import Clip, Exhibit, Match, SpanExhibit
 from survidx.search.filters import (
     Filter,
     Moment,
@@ -38,6 +38,7 @@ MAX_CLIPS = 1000
 MAX_SPAN_HOURS = 4  # of all cameras together; each second is encoded anew
 MAX_CASE_CHARACTERS, MAX_NOTE_CHARACTERS = 200, 5000
 REPORT, TABLE = "report.html", "clips.csv"
+UNCONFIRMED = "clips marked Likely were suggested by a search, and nobody has confirmed them; the others were chosen"
 
 log = logging.getLogger(__name__)
 
@@ -67,12 +68,28 @@ def export(
     Missing footage raises nothing: see each exhibit's `missing`. `overwrite` replaces an earlier export only.
     `case`, a reference, and `note` head the report. Without `outline`, nothing is drawn on the videos.
     """
-    opened, cover = open_index(index), _cover(case, note, outline)
+    return export_chosen(open_index(index), ids, {}, out, cover_of(case, note, outline), overwrite, on_progress)
+
+
+def export_chosen(
+    opened: OpenIndex,
+    ids: Sequence[str],
+    unconfirmed: Mapping[str, float],
+    out: PathLike,
+    cover: Cover,
+    overwrite: bool,
+    on_progress: OnProgress,
+) -> Export:
+    """As `export`, where some of the clips are only a search's likely matches, given by id with their scores."""
     _require_few(1 if isinstance(ids, str) else len(set(ids)))
-    rows = opened.rows_of(ids)
-    if not rows:
+    clips = [
+        Match(**vars(clip), score=unconfirmed[clip.id], likely=True) if clip.id in unconfirmed else clip
+        for clip in opened.clips_at(opened.rows_of(ids))
+    ]
+    if not clips:
         raise SurvidxError("there are no clips to export; `survidx clips` lists them")
-    return _write(opened, _of_clips(opened, opened.clips_at(rows), outline), cover, out, overwrite, on_progress)
+    cover = replace(cover, notes=(UNCONFIRMED,) if unconfirmed else ())
+    return _write(opened, _of_clips(opened, clips, cover.outline), cover, out, overwrite, on_progress)
 
 
 @reads_segments
@@ -96,7 +113,7 @@ def export_matches(
 ) -> Export:
     """Run `query`, and `export` the `clips` that it began with and its likely matches, or else its first `top`."""
     _require_few(top or 0)
-    cover = _cover(case, note, outline)
+    cover = cover_of(case, note, outline)
     ask = partial(
         query,
         images,
@@ -154,7 +171,7 @@ def export_span(
 
     Gaps raise nothing unless there is no footage at all: see each of `spans`.
     """
-    opened, cover, where = open_index(index), _cover(case, note, False), Filter(cameras, since, until)
+    opened, cover, where = open_index(index), cover_of(case, note, False), Filter(cameras, since, until)
     source = SourceFootage(opened)
     numbers = sorted({camera_number(opened, name) for name in where.cameras}) or source.cameras()
     from_s, to_s = span_utc_s(opened, where)
@@ -171,7 +188,7 @@ def export_span(
     return _write(opened, [partial(span_entry, *view) for view in views], cover, out, overwrite, on_progress)
 
 
-def _cover(case: str, note: str, outline: bool) -> Cover:
+def cover_of(case: str, note: str, outline: bool) -> Cover:
     for option, text, most in ("--case", case, MAX_CASE_CHARACTERS), ("--note", note, MAX_NOTE_CHARACTERS):
         if len(text) > most:
             raise UsageError(f"{option} has {len(text):,} characters, past the limit of {most:,}; shorten it")

@@ -12,6 +12,7 @@ from datetime import datetime
 from survidx.errors import SurvidxError
 from survidx.jobs.common.alerting import alerting_warnings, raise_alerts
 from survidx.jobs.common.reading import edition_of, version_of
+from survidx.jobs.common.watcher import ended_sources
 from survidx.jobs.common.writing import is_new_loss, writing
 from survidx.jobs.watch.fitting import Fit, has_a_night_passed
 from survidx.media.changes import Changes
@@ -129,6 +130,7 @@ class Keeper:
             news.has_worked = True
             if not self._rounds or self._is_outdated():
                 self._rounds, self._listed_utc_s = self._loaded(), time.time()
+                news.warnings += ended_sources(self._folder) if self._rounds else ()
                 paths = {source.path for source in self._folder.read_sources()}
             if not (rounds := self._rounds):
                 return False

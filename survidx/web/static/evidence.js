@@ -10,14 +10,23 @@ const dialog = document.querySelector("#export");
 const typed = { case: "", note: "" }; // one case often takes several downloads
 let isBusy = false;
 
-export function downloadEvidence(clips) {
-  const tick = el("input", { type: "checkbox", name: "outline", checked: true });
-  const [first] = clips.flatMap((clip) => clip.start ?? []).sort();
-  const choice = el("label", { class: "choice" }, tick, "Outline the person in the videos");
-  ask(counted(clips.length, "clip"), choice, () => ({
-    body: { clips: clips.map((clip) => clip.id), outline: tick.checked },
-    start: first,
-  }));
+/** The `unconfirmed` ones are among `clips` only because a search calls them likely. */
+export function downloadEvidence(clips, unconfirmed = []) {
+  const [outline, guesses] = ["outline", "guesses"].map((name) => el("input", { type: "checkbox", name, checked: true }));
+  const guessed = counted(unconfirmed.length, "likely match", "likely matches");
+  const choices = [
+    el("label", { class: "choice" }, outline, "Outline the person in the videos"),
+    unconfirmed.length > 0 && el("label", { class: "choice" }, guesses, `Include ${guessed} that you have not confirmed`),
+  ];
+  guesses.disabled = unconfirmed.length === clips.length;
+  ask(counted(clips.length, "clip"), choices, () => {
+    const chosen = clips.filter((clip) => guesses.checked || !unconfirmed.includes(clip));
+    const scores = Object.fromEntries(guesses.checked ? unconfirmed.map((clip) => [clip.id, clip.score]) : []);
+    return {
+      body: { clips: chosen.map((clip) => clip.id), outline: outline.checked, unconfirmed: scores },
+      start: chosen.flatMap((clip) => clip.start ?? []).sort()[0],
+    };
+  });
 }
 
 /** A `view` is what one camera has of a time. */

@@ -106,7 +106,8 @@ function summary({ likely, possible, sightings, isCutShort }) {
   return heading(count, `Seen on ${cameras}`, timed.length > 0 && `, ${span(timed[0].start, timed.at(-1).start)}`, ".");
 }
 
-function tools({ sightings }, isRoute) {
+function tools({ sightings, known }, isRoute) {
+  const unconfirmed = sightings.filter((clip) => !known.includes(clip));
   const tab = (label, order, isOn) =>
     el("a", { href: here({ order, play: null }), "aria-current": isOn && "true", "data-key": label }, label);
   const title = `Video, a report and checksums of these ${counted(sightings.length, "clip")}`;
@@ -116,7 +117,7 @@ function tools({ sightings }, isRoute) {
     sightings.some((clip) => clip.start) &&
       el("div", { class: "tabs" }, tab("Best first", null, !isRoute), tab("Route", "time", isRoute)),
     button(
-      { class: "primary", title, onclick: () => downloadEvidence(sightings) },
+      { class: "primary", title, onclick: () => downloadEvidence(sightings, unconfirmed) },
       icon("download"),
       `${isPhone() ? "Evidence" : "Download evidence"} (${sightings.length})`,
     ),

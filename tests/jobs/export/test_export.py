@@ -223,3 +223,11 @@ def test_an_unfit_place_is_refused(porch, monkeypatch, out, cause):
 @pytest.mark.parametrize("words", [[], ["--clip", "a", "--camera", "porch"]])
 def test_the_command_wants_one_clear_choice(porch, tmp_path, words):
     assert "--clip" in run("export", *words, "--out", tmp_path / "out", "--index", porch, status=2).stderr
+
+
+def test_the_report_does_not_pass_a_lesson_off_as_a_score(crowd, index, tmp_path):
+    start, *_, other = ids(shutil.copytree(crowd, index))
+    survidx.teach([[start, other]], index=index)
+    made = survidx.export_matches(clips=[start], top=2, out=tmp_path / "out", index=index)
+    assert [exhibit.clip.id for exhibit in made.exhibits if getattr(exhibit.clip, "taught", False)] == [other]
+    assert Page(tmp_path / "out/report.html").text.count("Marked as the same person by the operator") == 1
