@@ -19,6 +19,7 @@ from survidx.jobs.preview import Preview
 from survidx.jobs.query import OLD_MODEL
 from survidx.jobs.schedule import Schedule
 from survidx.records import Kind, Label, Method, PeopleMethod, TimeSource
+from survidx.store.hdf5 import FORMAT_VERSION
 from survidx.store.index import FaultKind
 from survidx.store.runs import Outcome
 from survidx.web import app as web
@@ -149,3 +150,31 @@ def test_an_index_of_format_1_opens_whole_answers_and_goes_on(format_1):
     assert (ids(format_1), survidx.lessons(index=format_1)) == ([clip.id for clip in clips], [lesson])
     assert len(visits()) == 3
     assert OLD_MODEL not in survidx.query(RED_JACKET, index=format_1).notes
+
+
+def test_an_index_of_format_2_opens_whole_answers_and_goes_on(index):
+    def all_that_it_holds():
+        return (
+            [(clip.id, clip.start, clip.label, clip.boxes) for clip in survidx.clips(boxes=True, index=index)],
+            [clip.id for clip in survidx.clips(where=survidx.Filter(area="left"), index=index)],
+            survidx.lessons(index=index),
+            [(alert.lookout, alert.match.camera) for alert in survidx.alerts(index=index)],
+            sorted(m.camera for m in survidx.query(RED_JACKET, index=index).matches if m.likely),
+        )
+
+    shutil.copytree(ROOT / "tests/fixtures/format-2", index)
+    clips, on_the_left, lessons, alerts, visits = before = all_that_it_holds()
+
+    assert not survidx.check(index=index).faults
+    assert len(clips) == 16 and 0 < len(on_the_left) < len(clips) and len(lessons) == 1
+    assert all(boxes and survidx.crops(clip_id, index=index) for clip_id, *_, boxes in clips)
+    assert (alerts, visits) == ([("red jacket", "shop")], ["car-park", "entrance", "shop"])
+
+    (index / "index.h5").unlink()
+    survidx.check(repair=True, index=index)
+    assert all_that_it_holds() == before
+
+
+def test_each_format_has_its_fixture():
+    names = {path.name for path in (ROOT / "tests/fixtures").glob("format-*")}
+    assert names == {f"format-{number}" for number in range(1, FORMAT_VERSION + 1)}
