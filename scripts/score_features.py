@@ -11,13 +11,12 @@ from pathlib import Path
 
 import numpy as np
 from ablation import print_row, training_set_of
-from scoring.chances import ask, figures
+from scoring.chances import figures, trials
 from scoring.sites import FOLDERS, make_site, recipes
 
 from survidx.model.fit import fit
 from survidx.pipeline.features import feature_set, prepare_features
 from survidx.records import NeuralSettings
-from survidx.search.evidence import log_odds
 from survidx.vision.appearance import augment
 from survidx.vision.crops import decode_crop, encode_crop
 
@@ -38,8 +37,8 @@ def with_features(plain, clips, features):
 def scored(training_set, clips):
     """A query by one clip of each person, with its matches' log-odds."""
     person = np.array([clip.person for clip in clips])
-    names, asked = ask(fit(training_set), person, [], np.unique(person, return_index=True)[1])
-    return [(one, log_odds(dict(zip(names, one.terms.T, strict=True)))) for one in asked]
+    rows = np.unique(person, return_index=True)[1]
+    return [trial.scored() for trial in trials(fit(training_set), person, [], rows=rows)]
 
 
 def main():
@@ -55,7 +54,7 @@ def main():
     for name, own in (*largest.items(), ("Twelve people", homes)):
         without, beside = [], []
         for recipe in own:
-            shots, _ = make_site(data, recipe)
+            shots = make_site(data, recipe).clips
             clips = [shot._replace(crops=[decode_crop(encode_crop(crop)) for crop in shot.crops]) for shot in shots]
             plain = training_set_of(clips)
             without += scored(plain, clips)

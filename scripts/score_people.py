@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scoring.tracking import BOX, FRAME, MIN_IOU, PERSON, _shared_areas, frame_rate, read_boxes
+from scoring.tracking import BOX, FRAME, MIN_IOU, PERSON, frame_rate, read_boxes, shared_areas
 
 import survidx
 
@@ -30,7 +30,7 @@ def person_in(clip):
     (truth, fps), shown = truth_of(video), Counter()
     for time_s, *box in clip.boxes:
         true = truth[truth[:, FRAME] == round((clip.offset_s + time_s) * fps)]
-        shared = _shared_areas(np.array([box]), true[:, BOX])[0]
+        shared = shared_areas(np.array([box]), true[:, BOX])[0]
         ious = shared / (box[2] * box[3] + true[:, BOX][:, 2:].prod(axis=1) - shared)
         shown[true[ious.argmax(), PERSON] if ious.max(initial=0) >= MIN_IOU else None] += 1
     return shown.most_common(1)[0][0]

@@ -22,6 +22,13 @@ class Shot(NamedTuple):
     camera: int
 
 
+class Site(NamedTuple):
+    clips: list[Shot]
+    photos: list[Shot]
+    old_count: int = 0  # so many of the first clips share pictures, so they are not scored against each other
+    cannot_links: np.ndarray = np.empty((0, 2), np.int64)
+
+
 @dataclass(frozen=True)
 class Recipe:
     source: str  # a key of `FOLDERS`
@@ -56,13 +63,13 @@ def recipes() -> list[Recipe]:
     return made
 
 
-def make_site(data: Path, recipe: Recipe) -> tuple[list[Shot], list[Shot]]:
+def make_site(data: Path, recipe: Recipe) -> Site:
     """A site's clips, and photos to ask for.
 
     Of every four photos, one is of somebody absent, one is from a camera under which that person has no clip, one is
     a picture withheld from a clip, and one is in turn a clip's own picture or from a camera that is not indexed.
     """
-    random, pictures = np.random.default_rng(recipe.seed), _pictures(data / FOLDERS[recipe.source])
+    random, pictures = np.random.default_rng(recipe.seed), pictures_in(data / FOLDERS[recipe.source])
     names = random.permutation(sorted({camera for tracks in pictures for camera in tracks})).tolist()
     cameras, foreign = names[: recipe.cameras], names[recipe.cameras :]
     seen = [person for person in random.permutation(len(pictures)).tolist() if set(pictures[person]) & set(cameras)]
@@ -72,7 +79,7 @@ def make_site(data: Path, recipe: Recipe) -> tuple[list[Shot], list[Shot]]:
         files = {name: random.permutation(pictures[person][name]).tolist() for name in pictures[person]}
         tracks = [(cameras.index(name), files[name]) for name in random.permutation(cameras) if name in files]
         if number < absent:
-            photos.append(Shot([_read(tracks[0][1][0])], person, tracks[0][0]))
+            photos.append(Shot([read_picture(tracks[0][1][0])], person, tracks[0][0]))
             continue
         is_regular = number - absent < recipe.regulars
         is_lone = not is_regular and random.random() < recipe.lone
@@ -80,28 +87,28 @@ def make_site(data: Path, recipe: Recipe) -> tuple[list[Shot], list[Shot]]:
             elsewhere = [files[name][0] for name in foreign if name in files]
             if number % 3 == 0 and len(tracks) > (1 if is_lone else 2):
                 camera, track = tracks.pop()
-                photos.append(Shot([_read(track[0])], person, camera))
+                photos.append(Shot([read_picture(track[0])], person, camera))
             elif number % 6 == 2 and elsewhere:
-                photos.append(Shot([_read(elsewhere[0])], person, -1))
+                photos.append(Shot([read_picture(elsewhere[0])], person, -1))
             elif number % 6 == 5:
-                photos.append(Shot([_read(tracks[0][1][0])], person, tracks[0][0]))
+                photos.append(Shot([read_picture(tracks[0][1][0])], person, tracks[0][0]))
             elif len(tracks[0][1]) > 1:
-                photos.append(Shot([_read(tracks[0][1].pop())], person, tracks[0][0]))
+                photos.append(Shot([read_picture(tracks[0][1].pop())], person, tracks[0][0]))
             elif is_lone and len(tracks) > 1:
-                photos.append(Shot([_read(tracks[1][1][0])], person, tracks[1][0]))
+                photos.append(Shot([read_picture(tracks[1][1][0])], person, tracks[1][0]))
         own = []
         for camera, track in tracks:
             visits = (
                 len(track) if is_regular else min(random.integers(recipe.visits) + 1 + (len(cameras) == 1), len(track))
             )
             for part in np.array_split(sorted(track), visits):
-                own.append(Shot([_read(path) for path in part[: recipe.crops]], person, camera))
+                own.append(Shot([read_picture(path) for path in part[: recipe.crops]], person, camera))
         clips += own[:1] if is_lone else own
-    return clips, photos
+    return Site(clips, photos)
 
 
 @cache
-def _pictures(folder: Path) -> list[dict[str, list[Path]]]:
+def pictures_in(folder: Path) -> list[dict[str, list[Path]]]:
     """Each person's pictures, by camera."""
     people = defaultdict(dict)
     for track in sorted(folder.glob("*/*/")):
@@ -110,5 +117,5 @@ def _pictures(folder: Path) -> list[dict[str, list[Path]]]:
 
 
 @cache
-def _read(path: Path) -> np.ndarray:
+def read_picture(path: Path) -> np.ndarray:
     return cv2.imread(str(path))

@@ -49,7 +49,7 @@ def score_boxes(clips: list[survidx.Clip], truth: np.ndarray, fps: float) -> dic
     for frame in range(int(truth[:, FRAME].max()) + 1):
         true = truth[truth[:, FRAME] == frame]
         present, boxes = _boxes_at(paths, frame / fps)
-        shared, true_areas = _shared_areas(boxes, true[:, BOX]), true[:, BOX][:, 2:].prod(axis=1)
+        shared, true_areas = shared_areas(boxes, true[:, BOX]), true[:, BOX][:, 2:].prod(axis=1)
         seen += true[(shared >= MIN_INSIDE * true_areas).any(axis=0), COUNTS].sum()
         ious = (shared / (np.add.outer(boxes[:, 2:].prod(axis=1), true_areas) - shared))[is_single[present]]
         singles = present[is_single[present]]
@@ -96,7 +96,7 @@ def _boxes_at(paths: list[np.ndarray], time_s: float) -> tuple[np.ndarray, np.nd
     return np.array(present, int), np.reshape(boxes, (-1, 4))
 
 
-def _shared_areas(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def shared_areas(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The area that each x, y, width, height row of `a` shares with each of `b`."""
     starts = np.maximum(a[:, None, :2], b[None, :, :2])
     ends = np.minimum((a[:, :2] + a[:, 2:])[:, None], (b[:, :2] + b[:, 2:])[None])

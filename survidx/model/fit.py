@@ -36,7 +36,7 @@ def fit(training_set: TrainingSet) -> Model:
         rca=Space(metric.rca, metric.centres @ metric.rca, clips.rca[cells.members]),
         first=Space(metric.first, metric.centres @ metric.first, clips.first[cells.members]),
         whitened=Space(metric.whitened, metric.centres @ metric.whitened, clips.whitened[cells.members]),
-        calibration=_calibrate(clips, training_set),
+        calibration=_calibrate(clips, training_set, metric.varied_rows),
         dendrogram=dendrogram,
         casts=training_set.casts,
         cell_centroids=cells.centroids.astype(np.float16),
@@ -65,9 +65,9 @@ def _project_all(training_set: TrainingSet, metric: Metric) -> Projected:
     return Projected(rca, first, whitened, shades)
 
 
-def _calibrate(clips: Projected, training_set: TrainingSet) -> Calibration:
+def _calibrate(clips: Projected, training_set: TrainingSet, varied_rows: Ints) -> Calibration:
     """Calibrate on samples of the clips that train and of those that do not."""
-    rows = training_rows(training_set, CALIBRATION_CLIPS)
+    rows = training_rows(training_set, CALIBRATION_CLIPS, varied_rows)
     others = np.flatnonzero(~training_set.trains & training_set.trains.any())
     others = np.random.default_rng(0).permutation(others)[:CALIBRATION_CLIPS]
     final, first = unit(clips.rca[rows]), unit(clips.first[rows])

@@ -7,6 +7,7 @@ import numpy as np
 
 from survidx.learning import RCA, Whitening
 from survidx.model.pseudo_links import DIMENSIONS, sharpen
+from survidx.model.thinning import Thinned, thin
 from survidx.model.training_set import TrainingSet, chunklet_rows, links_among, training_rows
 from survidx.records import Floats, Ints
 from survidx.vision.appearance import augment
@@ -19,6 +20,7 @@ FIRST_DIMENSIONS = 512
 WHITENED_DIMENSIONS = 48
 MIN_PEOPLE = 64  # fewer clips are made up to this with invented strangers
 STRANGERS_TRUST_CLIPS = 2
+MAX_REPEATED_SHARE = 0.4  # of the overall centre
 PRETRAINED_SHRINKAGE = 0.5
 PRETRAINED_WEIGHT = 1.5  # the variance of the pretrained features under their RCA, over that of the histograms
 JOINT_DIMENSIONS = 768  # kept of both together
@@ -30,6 +32,7 @@ CHUNKLETS_PER_BATCH = 250
 class Metric:
     """Linear maps from a descriptor's appearance columns, less its camera's centre, to the three spaces."""
 
+    varied_rows: Ints  # of the clips that stand for the people who pass; a regular has few among them
     centres: Floats  # (cameras + 1, d): each camera's average clip, and last that of them all
     rca: Floats  # (d, k)
     first: Floats  # (d, k): before any guessed link, so it can bear witness on them
@@ -42,10 +45,18 @@ def learn_metric(training_set: TrainingSet) -> Metric:
     rows = training_rows(training_set, MAX_CLIPS)
     if not len(rows):
         nothing = np.zeros((width, 1), np.float32)
-        return Metric(np.zeros((len(training_set.casts) + 1, width), np.float32), nothing, nothing, nothing)
+        return Metric(rows, np.zeros((len(training_set.casts) + 1, width), np.float32), nothing, nothing, nothing)
     camera, clips = training_set.camera[rows], _appearances(training_set, rows)
-    strangers = _strangers(training_set, rows)
-    centres = _centres(clips, camera, len(training_set.casts), strangers)
+    strangers, apart = _strangers(training_set, rows), links_among(training_set.cannot_links, rows)
+    colours = np.s_[:, : training_set.describer.histograms.appearance_width]
+    thinned = thin(clips[colours], camera, training_set.lots[rows], apart, strangers[colours])
+    centres = _centres(clips, camera, len(training_set.casts), strangers, thinned)
+
+    teaches = thinned.teaches | np.isin(rows, training_set.must_links)
+    varied_rows, with_chunklets = rows[thinned.is_varied], chunklet_rows(training_set, MAX_CHUNKLETS, rows[~teaches])
+    if not teaches.all():  # spares a large copy
+        rows, camera, clips = rows[teaches], camera[teaches], clips[teaches]
+    strangers = strangers[: max(MIN_PEOPLE - len(rows), 0)]
     for number, centre in enumerate(centres[:-1]):
         clips[camera == number] -= centre
     points = np.vstack([clips, strangers - centres[-1]]) if len(strangers) else clips
@@ -53,10 +64,10 @@ def learn_metric(training_set: TrainingSet) -> Metric:
     whitening = Whitening(dimensions=WHITENED_DIMENSIONS)
     for start in range(0, len(points), BATCH):
         whitening.partial_fit(points[start : start + BATCH])
-    first = _first_map(training_set, points, centres, chunklet_rows(training_set, MAX_CHUNKLETS))
+    first = _first_map(training_set, points, centres, with_chunklets)
     taught, apart = links_among(training_set.must_links, rows), links_among(training_set.cannot_links, rows)
     second = sharpen(points @ first, camera, taught, apart)
-    return Metric(centres, first @ second, first[:, :DIMENSIONS], whitening.components_.astype(np.float32))
+    return Metric(varied_rows, centres, first @ second, first[:, :DIMENSIONS], whitening.components_.astype(np.float32))
 
 
 def _first_map(training_set: TrainingSet, points: Floats, centres: Floats, rows: Ints) -> Floats:
@@ -104,28 +115,29 @@ def _appearances(training_set: TrainingSet, rows: Ints) -> Floats:
 
 
 def _strangers(training_set: TrainingSet, rows: Ints) -> Floats:
-    """Appearance columns of invented people, enough to make up `MIN_PEOPLE`.
+    """Appearance columns of `MIN_PEOPLE` invented people.
 
     A handful of real people span too few directions to tell an outsider from them.
     """
-    crops, random = dict(training_set.crops(rows)) if len(rows) < MIN_PEOPLE else {}, np.random.default_rng(0)
-    originals = np.resize(rows, max(MIN_PEOPLE - len(rows), 0))
-    if not len(originals):
-        return np.empty((0, training_set.describer.appearance_width), np.float32)
+    originals, random = np.resize(rows, MIN_PEOPLE), np.random.default_rng(0)
+    crops = dict(training_set.crops(rows[:MIN_PEOPLE]))
     pictures = [augment.stranger(crops[row][0], random) for row in originals.tolist()]
     return training_set.describer.describe_appearance(pictures, training_set.casts[training_set.camera[originals]])
 
 
-def _centres(clips: Floats, camera: Ints, camera_count: int, strangers: Floats) -> Floats:
-    """(cameras + 1, d): each camera's mean clip, and last the overall mean.
+def _centres(clips: Floats, camera: Ints, camera_count: int, strangers: Floats, thinned: Thinned) -> Floats:
+    """(cameras + 1, d): the mean of each camera's varied clips, and last the overall mean.
 
     A camera's mean holds its background and what is left of its cast. With few clips it mostly holds those people's
     clothes, so it is drawn towards the overall mean.
     """
+    camera = np.where(thinned.is_varied, camera, -1)
     sums = np.array([clips[camera == number].sum(axis=0, dtype=np.float64) for number in range(camera_count)])
-    weight = STRANGERS_TRUST_CLIPS / MIN_PEOPLE
-    overall = (sums.sum(axis=0) + weight * strangers.sum(axis=0)) / (len(clips) + weight * len(strangers))
-    counts = np.bincount(camera, minlength=camera_count)[:, None]
+    counts = np.bincount(camera[camera >= 0], minlength=camera_count)[:, None]
+    # Where regulars have the site to themselves, invented people must outweigh them.
+    weight = max(STRANGERS_TRUST_CLIPS, thinned.repeated_count / MAX_REPEATED_SHARE - counts.sum()) / MIN_PEOPLE
+    strangers = strangers[: max(MIN_PEOPLE - counts.sum(), 0)]
+    overall = (sums.sum(axis=0) + weight * strangers.sum(axis=0)) / (counts.sum() + weight * len(strangers))
     return np.vstack([(sums + TRUST_CLIPS * overall) / (counts + TRUST_CLIPS), overall], dtype=np.float32)
 
 

@@ -20,7 +20,7 @@ from survidx.model.space import Space
 from survidx.records import Floats, Ints, Rows
 from survidx.vision.appearance.describer import Describer, describer_named
 
-MODEL_VERSION = 3  # changes whenever `fit` would give another model, so that the next run fits anew
+MODEL_VERSION = 4  # changes whenever `fit` would give another model, so that the next run fits anew
 
 
 @dataclass(frozen=True, eq=False)

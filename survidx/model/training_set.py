@@ -30,13 +30,13 @@ class TrainingSet:
     views: Callable[[Ints], Iterator[tuple[int, Floats]]] | None = None
 
 
-def training_rows(training_set: TrainingSet, limit: int) -> Ints:
-    """Choose up to `limit` rows that train, ascending. If none trains, all may be chosen.
+def training_rows(training_set: TrainingSet, limit: int, among: Ints | None = None) -> Ints:
+    """Choose up to `limit` rows that train, or of those `among`, ascending. If none trains, all may be chosen.
 
     Taught clips come first, then the same `WINDOWS` runs of each camera's rows. Rows follow time, so those hold the
     same people far more often than a random draw would.
     """
-    rows = np.flatnonzero(training_set.trains | ~training_set.trains.any())
+    rows = np.flatnonzero(training_set.trains | ~training_set.trains.any()) if among is None else among
     rows = rows[np.argsort(training_set.camera[rows], kind="stable")]
     _, starts, counts = np.unique(training_set.camera[rows], return_index=True, return_counts=True)
     share = (np.arange(len(rows)) - starts.repeat(counts)) / counts.repeat(counts)
@@ -44,9 +44,9 @@ def training_rows(training_set: TrainingSet, limit: int) -> Ints:
     return np.sort(rows[np.argsort(priority, kind="stable")[:limit]])
 
 
-def chunklet_rows(training_set: TrainingSet, limit: int) -> Ints:
-    """The `limit` rows with the lowest lots among those that may train, ascending."""
-    rows = np.flatnonzero(training_set.trains | ~training_set.trains.any())
+def chunklet_rows(training_set: TrainingSet, limit: int, left_out: Ints) -> Ints:
+    """The `limit` rows with the lowest lots among those that may train and are not `left_out`, ascending."""
+    rows = np.setdiff1d(np.flatnonzero(training_set.trains | ~training_set.trains.any()), left_out)
     return np.sort(rows[np.argsort(training_set.lots[rows], kind="stable")[:limit]])
 
 

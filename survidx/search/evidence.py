@@ -14,7 +14,7 @@ from survidx.model.calibration import Calibration
 from survidx.records import Floats
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
+WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_bytes())
 NEIGHBOURS = 100  # the query's nearest clips, among which rivals are sought
 WEIGHED = 50  # the nearest of those; the others' own neighbours would mostly be missing
 CROWD_RANK = 15  # the neighbour that stands for the crowd
@@ -77,8 +77,14 @@ def evidence(near: Neighbourhood, index: Calibration) -> dict[str, Floats]:
     return {name: np.zeros(count, np.float32) + np.float32(term) for name, term in terms.items()}
 
 
-def log_odds(terms: dict[str, Floats]) -> Floats:
-    return np.asarray(sum(weight * terms[name] for name, weight in WEIGHTS.items()), np.float32)
+def log_odds(question: str, terms: dict[str, Floats]) -> Floats:
+    """The terms under the weights for a "pair", as `evidence` gives them, or for a regular's "circle" or "member"."""
+    return np.asarray(sum(weight * terms[name] for name, weight in WEIGHTS[question].items()), np.float32)
+
+
+def chances(odds: Floats) -> Floats:
+    """Log-odds as chances."""
+    return np.asarray(1 / (1 + np.exp(-odds.clip(-80))))
 
 
 def _third_clips(cosines: Floats, count: int) -> tuple[Floats, Floats]:

@@ -13,13 +13,15 @@ from survidx.model.space import UNKNOWN_CAMERA, Space, unit
 from survidx.records import Floats, Image, Ints, Method
 from survidx.search.candidates import candidate_places
 from survidx.search.context import ContextTerm
-from survidx.search.evidence import NEIGHBOURS, WEIGHED, Neighbourhood, evidence, log_odds
+from survidx.search.evidence import NEIGHBOURS, WEIGHED, Neighbourhood, chances, evidence, log_odds
 from survidx.search.photos import Reading, read_photos
+from survidx.search.regulars import Circle, circle_near
 
 NEVER_LIKELY = 0.99 * LIKELY  # scales a group's score, so that groups keep their order below the likely clips
 RULED_OUT = 0.2  # scales the score of a clip that cannot be the person, unless it was tracked or labelled wrongly
 FAR_SLOPE = 10.0  # log-odds for each unit of cosine, beyond the clips whose evidence is weighed
 FAR_ANCHORS = 10  # the last of those, from whose median the slope starts
+MIN_CIRCLE_CHANCE = 0.4  # a less likely circle would only blur the order that pairs give
 MAX_ENTRIES = 8  # known clips from which the walk starts
 
 
@@ -93,7 +95,7 @@ class Ranker:
         near, far = (some[~_is_among(some, query.places)] for some in candidate_places(model, vector, wanted, top))
         places = np.concatenate([near, far, query.places])
         cosines = model.rca.cosines(places, vector)
-        odds, nearest_place = self._log_odds(query, places, cosines, len(near)), places[cosines.argmax()]
+        odds, nearest_place = self.log_odds(query, places, cosines, len(near)), places[cosines.argmax()]
 
         found = model.row_at[:].take(places).astype(np.int64)
         kept = np.flatnonzero(wanted.take(found))
@@ -101,7 +103,7 @@ class Ranker:
         if self._context:
             odds += self._context.log_ratios(known, found)
         apart = model.apart_from(known) if apart is None else apart
-        scores = _chances(odds) * self._doubts(query, known, apart, places, found)
+        scores = chances(odds) * self._doubts(query, known, apart, places, found)
         is_same, is_different = _is_among(found, same), _is_among(found, different)
         scores[is_same], scores[is_different] = 1, 0
 
@@ -148,18 +150,33 @@ class Ranker:
         )
         return nearest[:WEIGHED], evidence(near, model.calibration)
 
-    def _places(self, rows: Sequence[int] | Ints) -> Ints:
-        return np.asarray(self._model.place_of[np.asarray(rows, np.int64)], np.int64)
+    def circle(self, query: Query, places: Ints, cosines: Floats) -> Circle | None:
+        """The regular among `places` whom the query may show. Things, and clips without colour, all look alike."""
+        model = self._model
+        if self._is_untrained(query):
+            return None
+        trains, vectors = model.trains_at[:].take(places), (query.vector(model.first), query.vector(model.rca))
+        return circle_near(model, *vectors, query.photo is not None, places[trains], cosines[trains])
 
-    def _log_odds(self, query: Query, places: Ints, cosines: Floats, near_count: int) -> Floats:
-        """The log-odds by looks. Only the first `near_count` places, which no filter changes, are evidence."""
+    def log_odds(self, query: Query, places: Ints, cosines: Floats, near_count: int) -> Floats:
+        """The log-odds by looks: as a pair, or as a regular's clips, whichever is higher.
+
+        Only the first `near_count` places, which no filter changes, are evidence.
+        """
         if not near_count:
             return np.zeros(len(places), np.float32)
         nearest, terms = self.weigh(query, places[:near_count], cosines[:near_count])
-        weighed, fair = log_odds(terms), self._fair(query, places, cosines)
+        weighed, fair = log_odds("pair", terms), self._fair(query, places, cosines)
         odds = np.median(weighed[-FAR_ANCHORS:]) + FAR_SLOPE * (fair - fair[nearest[-1]]).clip(max=0)
         odds[nearest] = weighed
+        circle = self.circle(query, places[:near_count], cosines[:near_count])
+        if circle and (chance := circle.chance()) >= MIN_CIRCLE_CHANCE:
+            both = (chance * chances(log_odds("member", circle.clip_terms(self._model, places)))).clip(1e-30, 1 - 1e-6)
+            odds = np.maximum(odds, np.log(both / (1 - both)))
         return np.asarray(odds, np.float32)
+
+    def _places(self, rows: Sequence[int] | Ints) -> Ints:
+        return np.asarray(self._model.place_of[np.asarray(rows, np.int64)], np.int64)
 
     def _fair(self, query: Query, places: Ints, cosines: Floats) -> Floats:
         """Cosines to the query, less their pull."""
@@ -202,11 +219,6 @@ class Ranker:
         factors[is_group] = NEVER_LIKELY
         factors[is_unlike | _is_among(rows, apart)] = RULED_OUT
         return factors
-
-
-def _chances(odds: Floats) -> Floats:
-    """Log-odds as chances."""
-    return np.asarray(1 / (1 + np.exp(-odds.clip(-80))))
 
 
 def _is_among(values: NDArray[Any], few: ArrayLike) -> NDArray[np.bool_]:

@@ -19,11 +19,11 @@ def terms_among(others, to_match):
 
 
 def test_every_term_has_a_weight():
-    assert list(terms_among(0, 0)) == list(WEIGHTS)
+    assert list(terms_among(0, 0)) == list(WEIGHTS["pair"])
 
 
 def test_one_cosine_is_likely_among_strangers_and_not_among_look_alikes():
-    assert log_odds(terms_among(0.1, 0.1))[0] > 0 > log_odds(terms_among(0.78, 0.3))[0]
+    assert log_odds("pair", terms_among(0.1, 0.1))[0] > 0 > log_odds("pair", terms_among(0.78, 0.3))[0]
 
 
 def test_clips_that_are_near_both_sides_are_no_rivals():
@@ -33,6 +33,8 @@ def test_clips_that_are_near_both_sides_are_no_rivals():
 
 def test_fitting_recovers_the_weights_that_made_the_truth():
     random, weights = np.random.default_rng(0), np.array([1, -2, 0.5])
-    terms = random.normal(size=(500, 16, 3))
-    asked = [chances.Asked(own, random.random(16) < expit(own @ weights), 1, False) for own in terms]
-    np.testing.assert_allclose(chances.fit_weights(asked), weights, atol=0.15)
+    terms = random.normal(size=(8000, 3))
+    examples = chances.Examples(
+        dict(zip("abc", terms.T, strict=True)), random.random(8000) < expit(terms @ weights), np.ones(8000)
+    )
+    np.testing.assert_allclose(list(chances.fit_weights([examples]).values()), weights, atol=0.15)
