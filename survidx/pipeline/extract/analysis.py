@@ -16,7 +16,7 @@ from survidx.vision.motion.planes import Planes
 from survidx.vision.neural.source import NeuralSource
 from survidx.vision.tracking.tracker import MAX_GAP_S, Tracker
 
-Watcher = Callable[[float, Sight, Detections], None]
+OnPicture = Callable[[float, Sight, Detections], None]
 Sampler = Callable[[float], list[Image]]  # pictures of the scene from this time on
 
 _REGION_HEIGHT_PX = 640  # at most, of what the detector is shown
@@ -36,7 +36,7 @@ class Analyser:
         samples: list[Image],
         settings: MotionSettings,
         detect: Detect | None,
-        watch: Watcher | None,
+        watch: OnPicture | None,
     ) -> None:
         """`samples` are those for the first background, in the working size."""
         self._size: Size = samples[0].shape[1], samples[0].shape[0]

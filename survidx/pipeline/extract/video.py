@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from survidx.media.picture import Picture
-from survidx.pipeline.extract.analysis import Analyser, Watcher
+from survidx.pipeline.extract.analysis import Analyser, OnPicture
 from survidx.pipeline.extract.footage import TICK_S, Footage
 from survidx.pipeline.extract.sampling import sample_scene
 from survidx.pipeline.extract.state import frozen, thawed
@@ -31,7 +31,7 @@ def extract(
     stretch: Stretch,
     threads: int = 1,
     progress: OnShare = lambda share: None,
-    watch: Watcher | None = None,
+    watch: OnPicture | None = None,
     detect: Detect | None = None,
 ) -> Extraction:
     """Find every track that reaches time 0, with its boxes from the lead-in.
@@ -46,7 +46,7 @@ def extract(
 
 
 def _extract(
-    stretch: Stretch, footage: Footage, progress: OnShare, watch: Watcher | None, detect: Detect | None
+    stretch: Stretch, footage: Footage, progress: OnShare, watch: OnPicture | None, detect: Detect | None
 ) -> Extraction:
     probe = stretch.parts[0].probe
     sample = partial(sample_scene, footage, size=working_size(probe.width, probe.height), progress=progress)
