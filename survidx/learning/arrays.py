@@ -70,6 +70,12 @@ def run_starts(ordered: Ints) -> Ints:
     return np.flatnonzero(np.diff(ordered, prepend=-1))
 
 
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """`range(start, start + count)` for each pair, joined end to end."""
+    counts = np.asarray(counts, np.int64)
+    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts))
+
+
 def group_sums(rows: Floats, group_of: Ints, count: int) -> Floats:
     """Add up the rows of each of `count` groups."""
     sums = np.zeros((count, *rows.shape[1:]), rows.dtype)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from survidx.learning import Dendrogram
+from survidx.learning.arrays import ranges
 from survidx.model.calibration import Calibration
 from survidx.model.projection import Projected, Projector
 from survidx.model.space import Space
@@ -104,9 +105,8 @@ class Model:
 
     def apart_from(self, rows: Ints) -> Ints:
         """The rows that have a cannot-link to any of `rows`."""
-        starts, stops = self.apart_bounds[rows], self.apart_bounds[rows + 1]
-        spans = [np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)]
-        return np.asarray(self.apart_rows[np.concatenate([np.empty(0, np.int64), *spans])])
+        starts = np.asarray(self.apart_bounds[rows], np.int64)
+        return np.asarray(self.apart_rows[ranges(starts, self.apart_bounds[rows + 1] - starts)])
 
 
 _PLAIN_ARRAYS = [field.name for field in fields(Model) if field.type is Rows]

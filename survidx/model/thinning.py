@@ -51,7 +51,7 @@ def thin(points: Floats, camera: Ints, lots: Ints, apart: Ints, strangers: Float
         is_kept = np.isin(own, _kept(points, own, REACH * scale, TO_TEACH))
         kept, surplus = own[is_kept], own[~is_kept]
         links = ends[np.isin(ends[:, 0], surplus)]
-        if len(surplus) < MIN_SURPLUS * len(own) or _is_uniform(points, links, len(surplus), REACH * scale):
+        if len(surplus) < MIN_SURPLUS * len(own) or _is_uniform(points, links, len(surplus), WIDE_REACH * scale):
             continue
         near = _nearness(points[surplus[:SAMPLE]], points[kept], WIDE_REACH * scale).mean(axis=0) * len(surplus)
         repeated = kept[near > OVERFLOW.clips + OVERFLOW.share * len(own)]
@@ -62,7 +62,10 @@ def thin(points: Floats, camera: Ints, lots: Ints, apart: Ints, strangers: Float
 
 
 def _is_uniform(points: Floats, links: Ints, clip_count: int, reach: float) -> bool:
-    """Whether a look's clips are often seen beside others of that look. `links` are their cannot-links."""
+    """Whether a look's clips are often seen beside others of that look. `links` are their cannot-links.
+
+    So are a whole crowd's, under a camera that makes everybody look alike.
+    """
     some = links[:: len(links) // SAMPLE + 1]
     twins = _nearness(points[some[:, 0]], points[some[:, 1]], reach).trace() * len(links) / max(len(some), 1)
     return bool(twins > max(TWINS_OF_CLIPS * clip_count, TWINS_OF_LINKS * len(links)))

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx.learning.arrays import ranges
 from survidx.model.record import Model
 from survidx.records import Floats, Ints
 
@@ -45,5 +46,4 @@ def _outwards(model: Model, query: Floats, count: int) -> Iterator[Ints]:
     counted = np.cumsum(sizes * ~np.isnan(distances[order]))
     stops = np.searchsorted(counted, np.arange(count, counted[-1], count)) + 1
     for first, last in pairwise([0, *stops.tolist(), len(order)]):
-        own = sizes[first:last]
-        yield np.arange(own.sum()) + np.repeat(starts[first:last] - (np.cumsum(own) - own), own)
+        yield ranges(starts[first:last], sizes[first:last])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from survidx.learning.arrays import ranges
 from survidx.records import Floats, Ints, Shares
 from survidx.store.index import FOOTPRINT, FOOTPRINT_UNITS, LABELS, Index
 from survidx.store.segments import Segment
@@ -34,7 +35,7 @@ def trace(
     rows = rows[np.isfinite(clips["start_utc_s"][rows])]
     counts = clips["piece_count"][rows]
     row_of = np.repeat(rows, counts)
-    place = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)  # among its clip's pieces
+    place = ranges(np.zeros_like(counts), counts)  # among its clip's pieces
     numbers = clips["first_piece"][row_of] + place
     own, from_s = pieces[numbers], np.full(len(numbers), -SAME_MOMENT_S)
     for later in np.flatnonzero(place).tolist():  # its lead-in repeats the end of the piece before

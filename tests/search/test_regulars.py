@@ -92,3 +92,11 @@ def test_in_a_large_index_a_regular_is_a_circle_and_the_nearest_strangers_are_no
 
     assert chance(vectors[1]) > 0.5
     assert max(map(chance, vectors[-10:])) < 0.2
+
+
+def test_a_crowd_that_a_dim_camera_makes_alike_is_not_thinned():
+    random = np.random.default_rng(0)
+    strangers, rows = random.normal(size=(100, 200)), np.arange(2000)
+    crowd, beside = 0.48 * random.normal(size=(2000, 200)), rows.reshape(-1, 2)
+    assert thin(crowd, rows * 0, rows, beside, strangers).is_varied.all()
+    assert not thin(crowd, rows * 0, rows, beside[:0], strangers).is_varied.all()
