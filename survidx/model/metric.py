@@ -22,8 +22,7 @@ MIN_PEOPLE = 64  # fewer clips are made up to this with invented strangers
 STRANGERS_TRUST_CLIPS = 2
 MAX_REPEATED_SHARE = 0.4  # of the overall centre
 PRETRAINED_SHRINKAGE = 0.5
-PRETRAINED_WEIGHT = 2.5  # the variance of the pretrained features under their RCA, over that of the histograms
-JOINT_DIMENSIONS = 768  # kept of both together
+PRETRAINED_WEIGHT = 1.5  # the variance of the pretrained features under their RCA, over that of the histograms
 BATCH = 2048  # points that are added to a scatter at once
 CHUNKLETS_PER_BATCH = 250
 
@@ -89,7 +88,7 @@ def _first_map(training_set: TrainingSet, points: Floats, centres: Floats, rows:
     by_network = rca(pretrained, _batches(training_set.views(rows)), PRETRAINED_SHRINKAGE)
     one, other = points[:, colours] @ by_colour, points[:, pretrained] @ by_network
     gain = np.float32(np.sqrt(PRETRAINED_WEIGHT * one.var(axis=0).sum() / max(other.var(axis=0).sum(), 1e-12)))
-    axes = _rca(np.hstack([one, gain * other]), (), SHRINKAGE, JOINT_DIMENSIONS)  # without chunklets, it is PCA
+    axes = _rca(np.hstack([one, gain * other]), (), SHRINKAGE, 2 * FIRST_DIMENSIONS)  # without chunklets, it is PCA
     return np.vstack([by_colour @ axes[: one.shape[1]], gain * by_network @ axes[one.shape[1] :]])
 
 
