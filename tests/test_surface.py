@@ -159,7 +159,7 @@ def test_an_index_of_format_2_opens_whole_answers_and_goes_on(index):
             [clip.id for clip in survidx.clips(where=survidx.Filter(area="left"), index=index)],
             survidx.lessons(index=index),
             [(alert.lookout, alert.match.camera) for alert in survidx.alerts(index=index)],
-            sorted(m.camera for m in survidx.query(RED_JACKET, index=index).matches if m.likely),
+            sorted(m.camera for m in survidx.query(RED_JACKET, top=3, index=index).matches if m.likely),
         )
 
     shutil.copytree(ROOT / "tests/fixtures/format-2", index)

@@ -68,7 +68,7 @@ def watcher_warnings(watcher: Watcher | None) -> Iterator[str]:
 
 def ended_sources(folder: IndexFolder) -> Iterator[str]:
     """A line for each source from which nothing new will be taken in."""
-    for source in folder.read_sources():
+    for source in folder.read_sources() if folder.sources_file.exists() else ():
         if source.until and (until := datetime.fromisoformat(source.until)).timestamp() < time.time():
             yield (
                 f"{source.path}: footage after its --until {until:%Y-%m-%d %H:%M} is left out; "
