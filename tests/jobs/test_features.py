@@ -136,7 +136,7 @@ def test_a_photo_is_described_by_the_index_s_own_model_or_not_at_all(model, crop
         with pytest.raises(ModelError, match="pip install"):
             survidx.query(photo, index=index)
         run("query", "--clip", first, "--index", index)
-    assert "camera1/3" in run("query", photo, "--top", 1, "--json", "--index", index).stdout
+    assert "camera1/3" in run("query", photo, "--method", "rca", "--top", 1, "--json", "--index", index).stdout
 
     # Forgetting does not wait for the model, and what is left need not be computed again.
     model.rename(away)
